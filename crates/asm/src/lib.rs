@@ -1,0 +1,1 @@
+//! An AMDGPU assembler for LLVM syntax and SP3.

@@ -1,0 +1,1 @@
+//! CWSR trap handlers in and out of headers, ELF files and kernel modules.

@@ -1,0 +1,1 @@
+//! Decodes AMD GPU save areas and core files into wave state.

@@ -1,0 +1,1 @@
+//! The waits and wait states that AMDGPU instructions lack.

@@ -1,0 +1,1 @@
+//! A model of AMD GPU waves that runs trap handlers.

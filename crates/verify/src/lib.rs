@@ -1,0 +1,1 @@
+//! Checks a CWSR trap handler against its contract, in a model.

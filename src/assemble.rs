@@ -1,0 +1,1 @@
+//! Assembles LLVM syntax and the SP3 sources of the kernel.

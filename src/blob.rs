@@ -1,0 +1,1 @@
+//! Reads and writes handlers as headers, ELF files, objects and kernel modules.

@@ -1,0 +1,12 @@
+//! Commands that assemble handlers from source.
+
+use super::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub(super) fn run(self) -> anyhow::Result<Outcome> {
+        match self {}
+    }
+}

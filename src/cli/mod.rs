@@ -1,0 +1,82 @@
+//! The command line: arguments in; text, JSON, files and an exit code out.
+
+mod about;
+mod assemble;
+mod check;
+mod decode;
+pub mod files;
+mod generate;
+pub mod terminal;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Generate, verify and decode the trap handler that saves and restores AMD GPU waves
+#[derive(Parser)]
+#[command(name = "cwsr", version, max_term_width = 100)]
+#[command(after_help = "Examples:
+  cwsr build --all -o cwsr_trap_handler.h
+  cwsr verify ~/linux --against HEAD
+  cwsr inspect gpucore.4711 core.4711
+
+Exit codes: 0 all is well, 1 a problem was found, 2 the command could not run.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Generate(generate::Command),
+    #[command(flatten)]
+    Assemble(assemble::Command),
+    #[command(flatten)]
+    Check(check::Command),
+    #[command(flatten)]
+    Decode(decode::Command),
+    #[command(flatten)]
+    About(about::Command),
+}
+
+/// How a command that could run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    AllWell,
+    FoundProblem,
+}
+
+impl Outcome {
+    fn problem_if(found: bool) -> Self {
+        if found { Self::FoundProblem } else { Self::AllWell }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Generate(command) => command.run(),
+        Command::Assemble(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Decode(command) => command.run(),
+        Command::About(command) => command.run(),
+    };
+    match result {
+        Ok(Outcome::AllWell) => ExitCode::SUCCESS,
+        Ok(Outcome::FoundProblem) => ExitCode::from(1),
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::error(format_args!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| {
+        let io = cause.downcast_ref::<io::Error>().map(io::Error::kind);
+        let json = cause.downcast_ref().and_then(serde_json::Error::io_error_kind);
+        io.or(json) == Some(io::ErrorKind::BrokenPipe)
+    })
+}

@@ -1,0 +1,68 @@
+//! Text for people: colour only on a terminal, and no control codes from the user's files.
+
+use std::fmt::{self, Display, Write as _};
+use std::io::{self, BufWriter, Write};
+
+use anstyle::{AnsiColor, Style};
+
+/// For what is wrong.
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+/// For what deserves a look.
+pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+/// For what is well.
+pub const GOOD: Style = AnsiColor::Green.on_default();
+/// For headings.
+pub const STRONG: Style = Style::new().bold();
+
+/// Buffered stdout that drops styles unless they are wanted. Flush it to learn of a failed write.
+pub fn stdout() -> impl Write {
+    BufWriter::new(anstream::stdout().lock())
+}
+
+/// Prints `value` as one JSON document.
+pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    Ok(out.flush()?)
+}
+
+/// Shows its content with control characters escaped, so that it stays on its line as plain text.
+pub struct Printable<T>(pub T);
+
+impl<T: Display> Display for Printable<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
+        for c in self.0.to_string().chars() {
+            let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+            if c.is_control() || reorders {
+                write!(text, "{}", c.escape_default())?;
+            } else {
+                text.push(c);
+            }
+        }
+        f.pad(&text)
+    }
+}
+
+/// Says on stderr why the command fails.
+pub fn error(message: impl Display) {
+    complain(BAD, "error", message);
+}
+
+/// Says on stderr what the user should look at.
+pub fn warning(message: impl Display) {
+    complain(DOUBTFUL, "warning", message);
+}
+
+/// Says on stderr what the user may like to know.
+pub fn note(message: impl Display) {
+    complain(STRONG, "note", message);
+}
+
+fn complain(style: Style, kind: &str, message: impl Display) {
+    let lines: Vec<_> =
+        message.to_string().lines().map(|line| Printable(line).to_string()).collect();
+    // With stderr gone there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{style}{kind}{style:#}: {}", lines.join("\n"));
+}

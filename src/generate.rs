@@ -1,0 +1,1 @@
+//! Our trap handler, and the macros to write another.

@@ -1,0 +1,1 @@
+//! Decodes save areas and GPU cores into wave state.

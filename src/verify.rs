@@ -1,0 +1,1 @@
+//! Checks a handler in a model of the hardware.

@@ -1,0 +1,1 @@
+//! `asm` and `rebuild`.

@@ -1,0 +1,1 @@
+//! `verify`, `layout`, `diff` and `explain`.

@@ -1,0 +1,1 @@
+//! `inspect`, `simulate` and `size`.

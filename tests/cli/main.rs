@@ -1,0 +1,9 @@
+//! The real command, end to end, with nothing but Rust.
+
+mod assemble;
+mod build;
+mod check;
+mod decode;
+mod package;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,1 @@
+//! `pack`, `disasm`, and what all commands share.

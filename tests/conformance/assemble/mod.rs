@@ -1,0 +1,1 @@
+//! Our assembler beside LLVM and the kernel's own arrays.

@@ -1,0 +1,1 @@
+//! Our handlers beside AMD's, and in the real driver.

@@ -1,0 +1,1 @@
+//! The verifier on AMD's handlers.

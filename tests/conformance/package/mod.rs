@@ -1,0 +1,1 @@
+//! Our files beside LLVM, the C toolchain and shipped drivers.
