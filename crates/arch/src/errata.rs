@@ -32,6 +32,8 @@ bitflags::bitflags! {
         const SETREG_IMM_WRITES_BANKS = 1 << 12;
         /// A trap can come after the next `s_set_vgpr_msb`, or inside a paired matrix instruction.
         const IMPRECISE_VALU_TRAPS = 1 << 13;
+        /// The LDS image is loaded with the same cache policy as the rest of the record.
+        const LDS_IMAGE_NEEDS_POLICY = 1 << 14;
 
         /// Hardware registers, M0 and VALU-written SGPRs need wait states before their next use.
         const MANUAL_WAIT_STATES = 1 << 16;

@@ -45,6 +45,16 @@ pub const EXECZ: Field = STATUS.bit(9);
 pub const VCCZ: Field = STATUS.bit(10);
 /// Set when the workgroup has more than one wave.
 pub const IN_WORKGROUP: Field = STATUS.bit(11);
+/// Set for a wave that exists.
+pub const VALID: Field = STATUS.bit(16);
+/// Set by the workgroup barrier when it completes, from gfx12.
+pub const BARRIER_COMPLETE: Field = STATE_PRIV.bit(2);
+/// Set by the named barrier that the wave has joined.
+pub const NAMED_BARRIER_COMPLETE: Field = STATE_PRIV.bit(3);
+/// The named barrier that the wave has joined.
+pub const NAMED_BARRIER_ID: Field = STATE_PRIV.bits(8, 4);
+/// Set by the cluster barrier, where there is one.
+pub const CLUSTER_BARRIER_COMPLETE: Field = STATE_PRIV.bit(16);
 
 impl HwReg {
     /// Bits `high` down to `low`, both included.

@@ -136,13 +136,12 @@ const GFX9: Spec = Spec {
     products: "Vega, Radeon VII, Instinct MI25 to MI60, Raven, Renoir",
     registers: Registers {
         ecc_error: Some(STATUS.bit(17)),
-        unmaskable: 0x03c0_0900,
         allow_replay: Some(STATUS.bit(22)),
         inst_atc: None,
         known: &[
             (MODE, "MODE", 0xff9f_ffff),
             (STATUS, "STATUS", STATUS_WRITABLE),
-            (TRAPSTS, "TRAPSTS", 0x17ff_7dff),
+            (TRAPSTS, "TRAPSTS", 0x103f_7dff),
             (GPR_ALLOC, "GPR_ALLOC", 0),
             (LDS_ALLOC, "LDS_ALLOC", 0),
             (IB_STS, "IB_STS", 0x001f_8000),
@@ -216,7 +215,21 @@ const GFX9_4_3: Spec = Spec {
     name: "gfx9_4_3",
     chips: &["gfx942", "gfx940", "gfx941"],
     products: "Instinct MI300, MI325",
-    registers: Registers { host_trap: Some(TRAPSTS.bit(22)), ..GFX9.registers },
+    registers: Registers {
+        host_trap: Some(TRAPSTS.bit(22)),
+        unmaskable: 0x03c0_0900,
+        known: &[
+            (MODE, "MODE", 0xff9f_ffff),
+            (STATUS, "STATUS", STATUS_WRITABLE),
+            (TRAPSTS, "TRAPSTS", 0x17ff_7dff),
+            (GPR_ALLOC, "GPR_ALLOC", 0),
+            (LDS_ALLOC, "LDS_ALLOC", 0),
+            (IB_STS, "IB_STS", 0x001f_8000),
+            (TMA[0], "TMA_LO", 0),
+            (TMA[1], "TMA_HI", 0),
+        ],
+        ..GFX9.registers
+    },
     protocol: Protocol {
         debugger_flag: Some(TtmpBits::new(13, 23, 23)),
         replay: &[Parked::new(IB_STS.bits(20, 15), 13, 26)],
@@ -252,7 +265,6 @@ const NV1X: Spec = Spec {
     chips: &["gfx1010", "gfx1011", "gfx1012", "gfx1013"],
     products: "Radeon RX 5000",
     registers: Registers {
-        unmaskable: 0x900,
         wave64: Some(IB_STS2.bit(11)),
         allow_replay: None,
         vskip: None,
@@ -410,7 +422,7 @@ const GFX12: Spec = Spec {
         priority: STATE_PRIV.bits(11, 10),
         halt: STATE_PRIV.bit(14),
         ecc_error: Some(STATE_PRIV.bit(15)),
-        barrier_complete: 1 << 2,
+        barrier_complete: BARRIER_COMPLETE.mask(),
         flags: EXCP_FLAG_PRIV,
         save_request: EXCP_FLAG_PRIV.bit(5),
         host_trap: Some(EXCP_FLAG_PRIV.bit(7)),
@@ -467,8 +479,14 @@ const GFX12: Spec = Spec {
         BARRIER_SINGLE_STEPS,
         VALU_READ_THEN_SGPR_WRITE,
         SYSTEM_STORE_NEEDS_DRAIN,
+        LDS_IMAGE_NEEDS_POLICY,
     ],
-    tolerated: errata![BARRIER_SINGLE_STEPS, VALU_READ_THEN_SGPR_WRITE, SYSTEM_STORE_NEEDS_DRAIN],
+    tolerated: errata![
+        BARRIER_SINGLE_STEPS,
+        VALU_READ_THEN_SGPR_WRITE,
+        SYSTEM_STORE_NEEDS_DRAIN,
+        LDS_IMAGE_NEEDS_POLICY
+    ],
     ..GFX11
 };
 
@@ -478,7 +496,9 @@ const GFX12_1_0: Spec = Spec {
     products: "GC 12.1",
     address_bits: 57,
     registers: Registers {
-        barrier_complete: 1 << 2 | 1 << 3 | 1 << 16,
+        barrier_complete: BARRIER_COMPLETE.mask()
+            | NAMED_BARRIER_COMPLETE.mask()
+            | CLUSTER_BARRIER_COMPLETE.mask(),
         wave64: None,
         vgpr_banks: Some(MODE.bits(19, 12)),
         xnack_mask: XnackMask::Register(HwReg(34)),
@@ -538,6 +558,7 @@ const GFX12_1_0: Spec = Spec {
         BARRIER_SINGLE_STEPS,
         SETREG_IMM_WRITES_BANKS,
         IMPRECISE_VALU_TRAPS,
+        LDS_IMAGE_NEEDS_POLICY,
         HWREG_NEEDS_IDLE_ALU,
         SOURCES_OUTLIVE_TRANSLATION,
     ],
