@@ -1,0 +1,5 @@
+//! The driver's C files: the header with the arrays, and the files that limit their size.
+
+pub(crate) mod driver;
+pub(crate) mod header;
+mod token;

@@ -1,0 +1,127 @@
+//! Turns whatever the user names (a tree, a header, a module, our own files) into handlers.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use cwsr_arch::Family;
+use cwsr_blob::{Array, DriverLimits, Identity, Kind, ReadError};
+use cwsr_isa::{Code, Target};
+
+use crate::cli::{files, terminal};
+
+/// The help text of an argument that [`load`] reads.
+pub const HELP: &str = "A kernel tree or its amdkfd folder, a header, kfd_device.o, amdgpu.ko \
+    (also .zst, .xz or .gz), a .bin, .elf, .o, .rs, .s or .asm file, or - for stdin";
+/// The header's name in the amdkfd folder.
+pub const HEADER: &str = "cwsr_trap_handler.h";
+/// Where that folder is in a kernel tree.
+const AMDKFD: &str = "drivers/gpu/drm/amd/amdkfd";
+
+/// One array of an input.
+pub struct Handler {
+    pub array: Array,
+    /// What messages call the file that it came from.
+    pub origin: String,
+    /// The most bytes that the driver beside it takes, if it came from a tree.
+    pub tree_limit: Option<usize>,
+}
+
+impl Handler {
+    /// The code, or `None` if the array's name is unknown. Report such an array; never drop it.
+    pub fn code(&self) -> Option<&Code> {
+        self.array.code()
+    }
+
+    pub fn family(&self) -> Option<Family> {
+        self.code().map(|code| Family::of(code.target()))
+    }
+
+    /// The family's name, or else the array's. Print it through `Printable`.
+    pub fn name(&self) -> String {
+        self.family().map_or_else(|| self.array.name(), |family| family.to_string())
+    }
+
+    pub fn identity(&self) -> Identity {
+        Identity::new(&self.array, self.tree_limit)
+    }
+}
+
+/// Reads every handler at `path`, or only the one for `target`. There is at least one.
+pub fn load(path: &Path, target: Option<Target>) -> Result<Vec<Handler>> {
+    if files::is_standard(path) {
+        return load_from(&files::input_name(path), io::stdin(), target);
+    }
+    let path = file_of(path)?;
+    let name = files::input_name(&path);
+    let file = File::open(&path).with_context(|| format!("cannot read {name}"))?;
+    let mut handlers = load_from(&name, file, target)?;
+    if path.ends_with(HEADER) {
+        let limits = limits_beside(&path)?;
+        for handler in &mut handlers {
+            handler.tree_limit = limits.of(&handler.array.name());
+        }
+    }
+    Ok(handlers)
+}
+
+/// Like [`load`], for a command that works on a single handler.
+pub fn load_one(path: &Path, target: Option<Target>) -> Result<Code> {
+    match &load(path, target)?[..] {
+        [handler] => handler.code().cloned().with_context(|| {
+            let (origin, name) = (&handler.origin, handler.name());
+            format!("{origin}: `{name}` is no known family's name; give the GPU with --target")
+        }),
+        handlers => {
+            let names: Vec<_> = handlers.iter().map(Handler::name).collect();
+            let (input, names) = (files::input_name(path), names.join(", "));
+            bail!("{input} has several handlers; pick one with --target: {names}")
+        }
+    }
+}
+
+/// Like [`load`], for the content of a file that messages call `name`.
+pub fn load_from(name: &str, file: impl Read, target: Option<Target>) -> Result<Vec<Handler>> {
+    let bytes = cwsr_blob::decompress(file).with_context(|| format!("cannot read {name}"))?;
+    let kind = match Kind::of(&bytes) {
+        // A few words can look like text by chance.
+        Kind::Text if name.ends_with(".bin") => Kind::Raw,
+        kind => kind,
+    };
+    let contents = cwsr_blob::read_as(kind, &bytes, target).map_err(|error| match error {
+        ReadError::NeedsTarget => anyhow!("{name}: {error}; give it with --target"),
+        error => anyhow!("{name}: {error}"),
+    })?;
+    for warning in &contents.warnings {
+        terminal::warning(format_args!("{name}: {warning}"));
+    }
+    let handler = |array| Handler { array, origin: name.to_owned(), tree_limit: None };
+    Ok(contents.arrays.into_iter().map(handler).collect())
+}
+
+/// The file that `path` stands for: itself, or the header of a kernel tree or an amdkfd folder.
+pub fn file_of(path: &Path) -> Result<PathBuf> {
+    if !path.is_dir() {
+        return Ok(path.to_owned());
+    }
+    let header = amdkfd_folder(path).join(HEADER);
+    if !header.is_file() {
+        bail!("{} has no {HEADER}, neither in itself nor in {AMDKFD}", path.display());
+    }
+    Ok(header)
+}
+
+/// The amdkfd folder of a kernel tree or of any folder on the way to it; else `folder` itself.
+pub fn amdkfd_folder(folder: &Path) -> PathBuf {
+    let steps: Vec<_> = Path::new(AMDKFD).iter().collect();
+    let below = (0..steps.len()).map(|skipped| folder.join(PathBuf::from_iter(&steps[skipped..])));
+    below.into_iter().find(|found| found.is_dir()).unwrap_or_else(|| folder.to_owned())
+}
+
+/// The size limits of the driver whose header is at `header`; none if its files are not there.
+pub fn limits_beside(header: &Path) -> Result<DriverLimits> {
+    let paths = DriverLimits::FILES.map(|name| header.with_file_name(name));
+    let texts = paths.iter().filter(|path| path.is_file()).map(|path| files::read_text(path));
+    Ok(DriverLimits::parse(&texts.collect::<Result<Vec<_>>>()?.join("\n")))
+}
