@@ -1,20 +1,38 @@
 //! The save area around the records, and what the runtime keeps in a wave's trap temporaries.
 
+mod names;
+mod size;
+mod stack;
+mod table;
+mod ttmps;
+
+pub use names::named_fields;
+pub use size::SizeTerms;
+pub use stack::{StackFormat, StackWord};
+pub(crate) use table::*;
+pub use ttmps::{Initialised, ParkedPc, TtmpUse};
+
+use crate::Field;
+
 /// One family's save area.
 #[derive(Debug)]
 pub struct AreaFormat {
     /// The unused bytes that the hardware leaves above each record.
     pub record_gap: u32,
+    /// Whether a device can have several XCCs, each with a slice of the area.
+    pub several_xccs: bool,
+    /// The words of the control stack, where they are known.
+    pub stack: Option<StackFormat>,
+    /// What the saved trap temporaries mean, where a record has any.
+    pub ttmps: Option<TtmpUse>,
+    /// The flag that a single step raises.
+    pub stepped: Option<Field>,
+    /// The flags that a trap at a wave's start or end raises.
+    pub start_or_end: Option<Field>,
+    /// Whether FLAT_SCRATCH goes by the name SCRATCH_BASE.
+    pub has_scratch_base: bool,
+    /// Fields that only people read. [`named_fields`] adds those that a handler needs too.
+    pub other_fields: &'static [&'static [(&'static str, Field)]],
+    /// What the driver reserves for one compute unit.
+    pub sizes: SizeTerms,
 }
-
-pub(crate) const GFX8: AreaFormat = AreaFormat { record_gap: 64 };
-pub(crate) const GFX9: AreaFormat = GFX8;
-pub(crate) const ARCTURUS: AreaFormat = GFX9;
-pub(crate) const ALDEBARAN: AreaFormat = GFX9;
-pub(crate) const GFX9_4_3: AreaFormat = GFX9;
-pub(crate) const GFX9_5_0: AreaFormat = GFX9;
-pub(crate) const NV1X: AreaFormat = AreaFormat { record_gap: 0 };
-pub(crate) const GFX10: AreaFormat = NV1X;
-pub(crate) const GFX11: AreaFormat = NV1X;
-pub(crate) const GFX12: AreaFormat = NV1X;
-pub(crate) const GFX12_1_0: AreaFormat = NV1X;
