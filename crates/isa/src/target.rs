@@ -34,6 +34,12 @@ const NAMES: [&str; 43] = [
 ];
 
 impl Target {
+    pub(crate) const COUNT: usize = NAMES.len();
+
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+
     /// Every chip, oldest first.
     pub fn all() -> impl Iterator<Item = Self> {
         (0..NAMES.len() as u8).map(Self)
