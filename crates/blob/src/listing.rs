@@ -1,8 +1,62 @@
-//! Listings of handlers.
+//! Listings that change little when the handler changes little, so that they can be compared.
 
-use cwsr_isa::Code;
+use std::collections::{BTreeSet, HashMap};
 
-/// The listing of one handler.
+use cwsr_arch::Family;
+use cwsr_isa::{Code, Label, Line, Listing, Target};
+
+use crate::array::{family_of, symbol_of};
+use crate::identity::sha256;
+
+/// How many instructions from a label its name depends on.
+const NAMING_INSTRUCTIONS: usize = 2;
+const NAME_DIGITS: usize = 4;
+
+/// The comment that opens a handler's listing, and tells a reader of it the chip.
+pub fn heading(code: &Code) -> String {
+    format!("// {} for {}", symbol_of(Family::of(code.target())), code.target())
+}
+
+/// The chip, if `line` is a [`heading`].
+pub fn target_of_heading(line: &str) -> Option<Target> {
+    let mut words = line.trim_start().strip_prefix("//")?.split_whitespace();
+    let (symbol, _for, chip) = (words.next()?, words.next()?, words.next()?);
+    chip.parse().ok().filter(|&chip| family_of(symbol) == Some(Family::of(chip)))
+}
+
+/// The heading and the instructions of one handler.
 pub fn section(code: &Code) -> String {
-    code.words().iter().map(|word| format!("\t.long {word:#010x}\n")).collect()
+    format!("{}\n{}", heading(code), steady(code))
+}
+
+/// The listing of `code`, in which a branch target with no label is named after the instructions
+/// there. Names made of offsets or of a count would all change after one inserted instruction.
+pub fn steady(code: &Code) -> Listing {
+    let plain = Listing::new(code);
+    let lines = plain.lines();
+    let mut unnamed: BTreeSet<_> = lines.iter().filter_map(|line| line.branch_to).collect();
+    for label in code.labels() {
+        unnamed.remove(&label.offset);
+    }
+    let family = Family::of(code.target());
+    let mut labels = code.labels().to_vec();
+    let mut uses: HashMap<_, usize> = labels.iter().map(|label| (label.name.clone(), 1)).collect();
+    for offset in unnamed {
+        let from = lines.partition_point(|line| line.offset < offset);
+        let stem = format!("{family}_{}", fingerprint(&lines[from..]));
+        let count = uses.entry(stem.clone()).or_default();
+        *count += 1;
+        let name = if *count == 1 { stem } else { format!("{stem}_{count}") };
+        labels.push(Label { name, offset });
+    }
+    Listing::new(&code.clone().with_labels(labels))
+}
+
+fn fingerprint(lines: &[Line]) -> String {
+    // A branch's operand is another label, which has no steady name yet.
+    let texts = lines.iter().take(NAMING_INSTRUCTIONS).map(|line| match line.branch_to {
+        Some(_) => line.text.split_whitespace().next().unwrap_or_default(),
+        None => &line.text,
+    });
+    sha256(texts.collect::<String>().as_bytes())[..NAME_DIGITS].to_owned()
 }

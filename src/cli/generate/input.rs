@@ -100,6 +100,14 @@ pub fn load_from(name: &str, file: impl Read, target: Option<Target>) -> Result<
     Ok(contents.arrays.into_iter().map(handler).collect())
 }
 
+/// Names each array of no known family, and what becomes of it.
+pub fn warn_of_unknown(handlers: &[Handler], outcome: &str) {
+    for unknown in handlers.iter().filter(|handler| handler.code().is_none()) {
+        let (origin, name) = (&unknown.origin, unknown.name());
+        terminal::warning(format_args!("{origin}: `{name}` is no known family's name; {outcome}"));
+    }
+}
+
 /// The file that `path` stands for: itself, or the header of a kernel tree or an amdkfd folder.
 pub fn file_of(path: &Path) -> Result<PathBuf> {
     if !path.is_dir() {

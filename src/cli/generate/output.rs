@@ -51,6 +51,10 @@ impl Output {
         self.output.as_deref().context("give the file to write with --output")
     }
 
+    pub fn is_stdout(&self) -> bool {
+        self.output.as_deref().is_some_and(files::is_standard)
+    }
+
     /// The chosen format. Ask early, so that a wrong suffix is refused before any slow work.
     pub fn format(&self) -> Result<Format> {
         let path = self.path()?;

@@ -6,9 +6,10 @@ use anyhow::Result;
 use cwsr_blob::Provenance;
 use cwsr_isa::Target;
 
-use super::input;
+use super::input::{self, Handler};
 use super::output::Output;
-use crate::cli::{Outcome, terminal};
+use super::report;
+use crate::cli::Outcome;
 
 /// Convert handlers from one file format to another
 #[derive(clap::Args)]
@@ -23,16 +24,19 @@ pub struct Args {
     target: Option<Target>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    report: report::Options,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
     args.output.format()?;
+    args.report.check(args.output.is_stdout())?;
     let handlers = input::load(&args.input, args.target)?;
     let arrays: Vec<_> = handlers.iter().map(|handler| handler.array.clone()).collect();
     args.output.write(&arrays, Provenance::Converted)?;
-    for unknown in handlers.iter().filter(|handler| handler.code().is_none()) {
-        let (origin, name) = (&unknown.origin, unknown.name());
-        terminal::warning(format_args!("{origin}: `{name}` is no known family's name; copied it"));
+    input::warn_of_unknown(&handlers, "it is copied as it is");
+    if !args.output.is_stdout() {
+        args.report.print(&handlers.iter().map(Handler::identity).collect::<Vec<_>>())?;
     }
     Ok(Outcome::AllWell)
 }

@@ -116,7 +116,7 @@ impl<'a> File<'a> {
     /// The chip in the flags, or the one in our note, which can name chips that LLVM lacks.
     fn gpu_target(&self, text: &[u8], warnings: &mut Vec<String>) -> Result<Target, ReadError> {
         let flags = self.elf.header.e_flags;
-        let flagged = self.note().and_then(noted_target).ok_or_else(|| {
+        let flagged = cwsr_isa::target_of_elf_flags(flags).ok_or_else(|| {
             ReadError::Elf(format!("the ELF flags {flags:#x} name no GPU that has a CWSR handler"))
         })?;
         let Some(content) = self.note() else { return Ok(flagged) };
@@ -159,8 +159,4 @@ impl<'a> File<'a> {
 
 fn slice(bytes: &[u8], offset: u64, size: u64) -> Option<&[u8]> {
     bytes.get(usize::try_from(offset).ok()?..)?.get(..usize::try_from(size).ok()?)
-}
-
-fn noted_target(content: &[u8]) -> Option<Target> {
-    serde_json::from_slice::<note::Summary>(content).ok()?.target.parse().ok()
 }

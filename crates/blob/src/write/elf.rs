@@ -20,6 +20,9 @@ pub(super) fn write(code: &Code, provenance: Provenance) -> Result<Vec<u8>, Writ
     builder.header.e_machine = elf::EM_AMDGPU;
     builder.header.os_abi = elf::OsAbi(ELFOSABI_AMDGPU_HSA);
     builder.header.abi_version = ABI_VERSION;
+    // The note has the exact chip; the flags name one that LLVM's tools know.
+    let flags = cwsr_isa::elf_flags(cwsr_isa::llvm_target(code.target()));
+    builder.header.e_flags = elf::FileFlags(flags);
 
     let words = SectionData::Data(code.to_bytes().into());
     let text = add_section(&mut builder, ".text", elf::SHT_PROGBITS, words, TEXT_ALIGNMENT);
