@@ -1,1 +1,4 @@
-//! `pack`, `disasm`, and what all commands share.
+//! The commands in the docs.
+
+mod console;
+mod docs;
