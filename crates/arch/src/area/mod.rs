@@ -21,6 +21,8 @@ pub struct AreaFormat {
     pub record_gap: u32,
     /// Whether a device can have several XCCs, each with a slice of the area.
     pub several_xccs: bool,
+    /// Whether rocm-dbgapi reads the family, and so stands behind these facts.
+    pub witnessed: bool,
     /// The words of the control stack, where they are known.
     pub stack: Option<StackFormat>,
     /// What the saved trap temporaries mean, where a record has any.

@@ -71,6 +71,7 @@ const GFX12_TTMPS: TtmpUse = TtmpUse {
 pub(crate) const GFX8: AreaFormat = AreaFormat {
     record_gap: 64,
     several_xccs: false,
+    witnessed: false,
     stack: None,
     ttmps: None,
     stepped: None,
@@ -91,6 +92,7 @@ pub(crate) const GFX8: AreaFormat = AreaFormat {
 };
 
 pub(crate) const GFX9: AreaFormat = AreaFormat {
+    witnessed: true,
     stack: Some(GFX9_STACK),
     ttmps: Some(GFX9_TTMPS),
     other_fields: &[names::ALL, names::BEFORE_GFX12, names::FROM_GFX9],
@@ -126,7 +128,7 @@ pub(crate) const GFX9_4_3: AreaFormat = AreaFormat {
 };
 
 pub(crate) const GFX9_5_0: AreaFormat =
-    AreaFormat { sizes: SizeTerms { lds: None, ..GFX9_4_3.sizes }, ..GFX9_4_3 };
+    AreaFormat { witnessed: false, sizes: SizeTerms { lds: None, ..GFX9_4_3.sizes }, ..GFX9_4_3 };
 
 pub(crate) const NV1X: AreaFormat = AreaFormat {
     record_gap: 0,
@@ -173,6 +175,7 @@ pub(crate) const GFX12: AreaFormat = AreaFormat {
 
 pub(crate) const GFX12_1_0: AreaFormat = AreaFormat {
     several_xccs: true,
+    witnessed: false,
     stack: Some(StackFormat {
         shared_vgprs: None,
         lds: bits(18, 10),
