@@ -34,6 +34,8 @@ bitflags::bitflags! {
         const IMPRECISE_VALU_TRAPS = 1 << 13;
         /// The LDS image is loaded with the same cache policy as the rest of the record.
         const LDS_IMAGE_NEEDS_POLICY = 1 << 14;
+        /// Going past the wave's last VGPR, in registers and in its record, reaches what is not its own.
+        const VGPR_OVERRUN = 1 << 15;
 
         /// Hardware registers, M0 and VALU-written SGPRs need wait states before their next use.
         const MANUAL_WAIT_STATES = 1 << 16;

@@ -31,6 +31,8 @@ pub struct MemoryAccess {
     pub has_scalar_stores: bool,
     /// Word 3 of a buffer descriptor with ADD_TID, where the format is known.
     pub descriptor_word3: Option<u32>,
+    /// Whether a descriptor without ADD_TID needs a data format, in bits that otherwise extend the stride.
+    pub descriptor_needs_format: bool,
     /// The largest offset of `global_load_addtid` and `global_store_addtid`, where they exist.
     pub global_addtid_reach: Option<u32>,
     /// How many bits of M0 address a buffer load straight into LDS, where that exists.
@@ -43,8 +45,10 @@ pub struct MemoryAccess {
     pub indexing: VgprIndexing,
     /// Whether memory instructions can name AccVGPRs.
     pub reaches_acc_vgprs: bool,
-    /// Whether cache policy is a scope. If not, it is the bits glc and slc (sc0 and nt).
+    /// Whether cache policy is a scope. If not, it is the bits glc and slc.
     pub has_scopes: bool,
+    /// Whether vector instructions call those two bits sc0 and nt.
+    pub renames_cache_bits: bool,
     /// The wait counters.
     pub counters: Counters,
 }

@@ -88,6 +88,7 @@ const GFX8: Spec = Spec {
     memory: MemoryAccess {
         has_scalar_stores: true,
         descriptor_word3: Some(0x0080_7fac),
+        descriptor_needs_format: true,
         global_addtid_reach: None,
         load_to_lds_bits: Some(16),
         has_ds_addtid: false,
@@ -95,6 +96,7 @@ const GFX8: Spec = Spec {
         indexing: VgprIndexing::Both,
         reaches_acc_vgprs: false,
         has_scopes: false,
+        renames_cache_bits: false,
         counters: Counters { loads: 15, stores: None, lds: 15, scalar: None },
     },
     allocation: Allocation {
@@ -124,10 +126,11 @@ const GFX8: Spec = Spec {
         PRIORITY_IS_SCHEDULERS,
         XNACK_MASK_GATES_VECTORS,
         VSKIP_APPLIES,
+        VGPR_OVERRUN,
         MANUAL_WAIT_STATES,
         REPLAYED_CLAUSES,
     ],
-    tolerated: errata![XNACK_MASK_GATES_VECTORS, VSKIP_APPLIES],
+    tolerated: errata![XNACK_MASK_GATES_VECTORS, VSKIP_APPLIES, VGPR_OVERRUN],
 };
 
 const GFX9: Spec = Spec {
@@ -183,7 +186,7 @@ const GFX9: Spec = Spec {
         M0_THEN_INDEXED,
         M0_THEN_LOAD_TO_LDS,
     ]),
-    tolerated: errata![M0_THEN_LOAD_TO_LDS],
+    tolerated: errata![M0_THEN_LOAD_TO_LDS, VGPR_OVERRUN],
     ..GFX8
 };
 
@@ -235,6 +238,7 @@ const GFX9_4_3: Spec = Spec {
         replay: &[Parked::new(IB_STS.bits(20, 15), 13, 26)],
         ..GFX9.protocol
     },
+    memory: MemoryAccess { renames_cache_bits: true, ..ALDEBARAN.memory },
     area: &area::GFX9_4_3,
     errata: GFX9
         .errata
@@ -294,6 +298,7 @@ const NV1X: Spec = Spec {
     },
     memory: MemoryAccess {
         descriptor_word3: Some(0x1080_7fac),
+        descriptor_needs_format: false,
         indexing: VgprIndexing::Relative,
         counters: Counters { loads: 63, stores: Some(63), lds: 63, scalar: None },
         ..GFX9.memory

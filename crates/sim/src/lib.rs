@@ -1,1 +1,30 @@
 //! A model of AMD GPU waves that runs trap handlers.
+//!
+//! The model knows the hardware and nothing of the record's layout. It judges nothing either: it
+//! does what the hardware is known to do, tells an [`Observer`] what happened, and stops at an
+//! instruction that it does not know.
+
+mod barrier;
+mod event;
+mod execute;
+mod machine;
+mod memory;
+mod noise;
+mod pending;
+mod program;
+mod save;
+mod thread;
+mod wave;
+mod workgroup;
+
+pub use barrier::{Barrier, Cluster};
+pub use event::{Access, Event, LdsAccess, Observer, Place, StoreFailure};
+pub use machine::{Answer, Machine, Schedule};
+pub use memory::{Memory, Region};
+pub use noise::Noise;
+pub use pending::Cost;
+pub use program::Program;
+pub use save::{Record, SaveError, save};
+pub use thread::{Exit, Start, Stop, Thread, Touch};
+pub use wave::{Wave, slot};
+pub use workgroup::{Group, Workgroup};

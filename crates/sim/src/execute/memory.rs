@@ -1,0 +1,256 @@
+//! Scalar, buffer and global loads and stores of whole words.
+
+use cwsr_arch::{Errata, MemoryAccess};
+use cwsr_isa::{Flags, Inst, Op, Operand, Reg};
+
+use super::operands::{Role, advance, lanes_of, register};
+use super::{Cpu, Outcome, UNKNOWN, Unmodelled};
+use crate::pending::{Destination, Kind};
+use crate::{Access, Event, StoreFailure, slot};
+
+/// One address for each lane.
+type Addresses = [u64; 64];
+
+/// A buffer descriptor.
+struct Descriptor([u32; 4]);
+
+impl Descriptor {
+    fn base(&self) -> u64 {
+        u64::from(self.0[0]) | u64::from(self.0[1] & 0xffff) << 32
+    }
+
+    fn stride(&self) -> u64 {
+        (self.0[1] >> 16 & 0x3fff).into()
+    }
+
+    fn adds_lane(&self) -> bool {
+        self.0[3] & MemoryAccess::DESCRIPTOR_ADD_TID != 0
+    }
+}
+
+impl Cpu<'_> {
+    pub(super) fn scalar_memory(&mut self, inst: &Inst) -> Outcome<()> {
+        let (stores, uses_descriptor) = match inst.op {
+            Op::s_load_b32
+            | Op::s_load_b64
+            | Op::s_load_b96
+            | Op::s_load_b128
+            | Op::s_load_b256
+            | Op::s_load_b512 => (false, false),
+            Op::s_buffer_load_b32
+            | Op::s_buffer_load_b64
+            | Op::s_buffer_load_b96
+            | Op::s_buffer_load_b128
+            | Op::s_buffer_load_b256
+            | Op::s_buffer_load_b512 => (false, true),
+            Op::s_store_dword | Op::s_store_dwordx2 | Op::s_store_dwordx4 => (true, false),
+            Op::s_buffer_store_dword | Op::s_buffer_store_dwordx2 | Op::s_buffer_store_dwordx4 => {
+                (true, true)
+            }
+            // The model has no caches.
+            Op::s_dcache_inv | Op::s_dcache_wb | Op::s_gl1_inv => return Ok(()),
+            _ => return Err(UNKNOWN),
+        };
+        let descriptor = uses_descriptor.then(|| self.descriptor(inst)).transpose()?;
+        let base = match &descriptor {
+            Some(descriptor) => descriptor.base(),
+            None => self.scalar(inst.base.map(Operand::Reg))?,
+        };
+        let start = base.wrapping_add(self.uniform_offset(inst)?) & !3;
+        let data = if stores { register(inst.src[0])? } else { inst.dst.ok_or(UNKNOWN)? };
+        let end = start.wrapping_add(4 * u64::from(data.count));
+        let descriptor = descriptor.map(|descriptor| descriptor.0);
+        self.tell(Event::Access(&Access { inst, stores, start, end, descriptor }));
+        let addresses = (0..data.count).map(|word| start.wrapping_add(4 * u64::from(word)));
+
+        if !stores {
+            let slots = self.slots(data)?;
+            for (slot, address) in slots.clone().zip(addresses) {
+                let word = self.memory.load(address);
+                self.write_slot(slot, word);
+            }
+            self.issue(Kind::ScalarLoad, Destination::Scalars(slots));
+            return Ok(());
+        }
+        let words = self.read_words(data)?;
+        self.issue(Kind::ScalarOther, Destination::None);
+        if self.spec.has(Errata::ECC_BLOCKS_SCALAR_STORES)
+            && self.thread.wave.is_set(self.spec.registers.ecc_error)
+        {
+            self.tell(Event::StoreFailed(StoreFailure::EccError));
+            return Ok(());
+        }
+        for (address, word) in addresses.zip(words) {
+            self.memory.store(address, word, self.thread.offset);
+        }
+        Ok(())
+    }
+
+    pub(super) fn buffer(&mut self, inst: &Inst) -> Outcome<()> {
+        let stores = match inst.op {
+            Op::buffer_load_b32
+            | Op::buffer_load_b64
+            | Op::buffer_load_b96
+            | Op::buffer_load_b128 => false,
+            Op::buffer_store_b32
+            | Op::buffer_store_b64
+            | Op::buffer_store_b96
+            | Op::buffer_store_b128 => true,
+            _ => return Err(UNKNOWN),
+        };
+        if self.spec.memory.descriptor_word3.is_none() {
+            return Err(Unmodelled(Some("on a chip whose descriptor format is not known")));
+        }
+        if inst.flags.intersects(Flags::IDXEN | Flags::TFE) {
+            return Err(Unmodelled(Some("with idxen or tfe")));
+        }
+        let descriptor = self.descriptor(inst)?;
+        let first = descriptor.base().wrapping_add(self.uniform_offset(inst)?);
+        let step = if descriptor.adds_lane() { descriptor.stride() } else { 0 };
+        let offsets = match inst.vaddr.filter(|_| inst.flags.contains(Flags::OFFEN)) {
+            Some(vaddr) => self.read_vector(vaddr),
+            None => [0; 64],
+        };
+        let addresses = std::array::from_fn(|lane| {
+            first.wrapping_add(step * lane as u64 + u64::from(offsets[lane]))
+        });
+        self.transfer(inst, stores, &addresses, Some(descriptor.0))
+    }
+
+    pub(super) fn global(&mut self, inst: &Inst) -> Outcome<()> {
+        let (stores, adds_lane) = match inst.op {
+            Op::global_load_addtid_b32 => (false, true),
+            Op::global_store_addtid_b32 => (true, true),
+            Op::global_load_b32
+            | Op::global_load_b64
+            | Op::global_load_b96
+            | Op::global_load_b128 => (false, false),
+            Op::global_store_b32
+            | Op::global_store_b64
+            | Op::global_store_b96
+            | Op::global_store_b128 => (true, false),
+            _ => return Err(UNKNOWN),
+        };
+        if inst.flags.contains(Flags::LDS) || adds_lane && inst.base.is_none() {
+            return Err(Unmodelled(Some("in this form")));
+        }
+        let base = inst.base.map_or(Ok(0), |base| self.scalar(Some(Operand::Reg(base))))?;
+        let mut addresses = [base.wrapping_add_signed(inst.offset.into()); 64];
+        let mut add = |offset: &dyn Fn(usize) -> u64| {
+            for (lane, address) in addresses.iter_mut().enumerate() {
+                *address = address.wrapping_add(offset(lane));
+            }
+        };
+        if adds_lane {
+            add(&|lane| 4 * lane as u64);
+        } else {
+            let vaddr = self.banked(inst.vaddr.ok_or(UNKNOWN)?, Role::Source(0));
+            for word in 0..u32::from(vaddr.count.min(2)) {
+                let offsets = self.read_vector(advance(vaddr, word));
+                add(&|lane| u64::from(offsets[lane]) << (32 * word));
+            }
+        }
+        self.transfer(inst, stores, &addresses, None)
+    }
+
+    fn descriptor(&mut self, inst: &Inst) -> Outcome<Descriptor> {
+        Ok(Descriptor(self.read_words(inst.base.ok_or(UNKNOWN)?)?))
+    }
+
+    /// The scalar offset plus the immediate.
+    fn uniform_offset(&mut self, inst: &Inst) -> Outcome<u64> {
+        let soffset = inst.soffset.map_or(Ok(0), |_| self.scalar32(inst.soffset))?;
+        Ok(u64::from(soffset).wrapping_add_signed(inst.offset.into()))
+    }
+
+    /// Moves each active lane's words between `addresses` and VGPRs, or into LDS.
+    fn transfer(
+        &mut self,
+        inst: &Inst,
+        stores: bool,
+        addresses: &Addresses,
+        descriptor: Option<[u32; 4]>,
+    ) -> Outcome<()> {
+        let into_lds = inst.flags.contains(Flags::LDS);
+        let data = match (stores, into_lds) {
+            (true, false) => Some(self.banked(register(inst.src[0])?, Role::Source(1))),
+            (false, false) => Some(self.banked(inst.dst.ok_or(UNKNOWN)?, Role::Destination)),
+            (false, true) if inst.op == Op::buffer_load_b32 => None,
+            _ => return Err(Unmodelled(Some("with lds"))),
+        };
+        let exec = self.exec();
+        let (start, last, low_bits) = lanes_of(exec)
+            .map(|lane| addresses[lane])
+            .fold((u64::MAX, 0, 0), |(start, last, bits), address| {
+                (start.min(address), last.max(address), bits | address)
+            });
+        if low_bits % 4 != 0 {
+            return Err(Unmodelled(Some("at an address that is not a multiple of 4")));
+        }
+        if exec != 0 {
+            let end = last.saturating_add(4 * data.map_or(1, |data| u64::from(data.count)));
+            self.tell(Event::Access(&Access { inst, stores, start, end, descriptor }));
+        }
+        match data {
+            Some(data) if stores => self.store_rows(data, addresses, exec),
+            Some(data) => self.load_rows(data, addresses, exec),
+            None => self.load_into_lds(inst, addresses, exec)?,
+        }
+        Ok(())
+    }
+
+    fn store_rows(&mut self, data: Reg, addresses: &Addresses, exec: u64) {
+        let (wave, regs) = (&self.thread.wave, &self.spec.registers);
+        if self.spec.has(Errata::XNACK_FAILS_VECTOR_STORES)
+            && wave.is_set(regs.xnack_error)
+            && !wave.is_set(regs.allow_replay)
+        {
+            return self.tell(Event::StoreFailed(StoreFailure::XnackError));
+        }
+        for word in 0..u32::from(data.count) {
+            let values = self.read_vector(advance(data, word));
+            for lane in lanes_of(exec) {
+                let address = addresses[lane].wrapping_add(4 * u64::from(word));
+                self.memory.store(address, values[lane], self.thread.offset);
+            }
+        }
+    }
+
+    fn load_rows(&mut self, data: Reg, addresses: &Addresses, exec: u64) {
+        self.fill_rows(data, Kind::VectorLoad, exec, |cpu, word, lane| {
+            cpu.memory.load(addresses[lane].wrapping_add(4 * u64::from(word)))
+        });
+    }
+
+    /// Writes `value(word, lane)` to the registers of `data`, as the result of a counted operation.
+    pub(super) fn fill_rows(
+        &mut self,
+        data: Reg,
+        kind: Kind,
+        exec: u64,
+        mut value: impl FnMut(&mut Self, u32, usize) -> u32,
+    ) {
+        let mut rows = 0..0;
+        for word in 0..u32::from(data.count) {
+            let mut values = [0; 64];
+            lanes_of(exec).for_each(|lane| values[lane] = value(self, word, lane));
+            if let Some(row) = self.write_vector(advance(data, word), &values, exec) {
+                rows = if rows.is_empty() { row } else { rows.start }..row + 1;
+            }
+        }
+        self.issue(kind, if rows.is_empty() { Destination::None } else { Destination::Rows(rows) });
+    }
+
+    fn load_into_lds(&mut self, inst: &Inst, addresses: &Addresses, exec: u64) -> Outcome<()> {
+        let bits = self.spec.memory.load_to_lds_bits.ok_or(Unmodelled(Some("with lds")))?;
+        let first = (self.read_slot(slot::M0) % (1 << bits)).wrapping_add_signed(inst.offset);
+        let places = std::array::from_fn(|lane| first + 4 * lane as u32);
+        self.tell_lds(true, &[places], exec);
+        for lane in lanes_of(exec) {
+            let word = self.memory.load(addresses[lane]);
+            self.write_lds(places[lane], word);
+        }
+        self.issue(Kind::VectorLoad, Destination::Lds);
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! What each instruction does.
+
+mod barrier;
+mod control;
+mod hwreg;
+mod lds;
+mod memory;
+mod operands;
+mod scalar;
+mod vector;
+
+use cwsr_arch::{Handshake, Spec};
+use cwsr_isa::{Flags, Inst, Unit};
+
+use crate::program::Step;
+use crate::thread::Request;
+use crate::{
+    Answer, Cluster, Event, Exit, Group, Memory, Observer, Program, Schedule, Stop, Thread, slot,
+};
+
+/// One wave with all that it can reach, for the length of its turn.
+pub(crate) struct Cpu<'m> {
+    pub spec: &'static Spec,
+    pub thread: &'m mut Thread,
+    pub group: &'m mut Group,
+    pub cluster: Option<&'m mut Cluster>,
+    pub memory: &'m mut Memory,
+    pub code: &'m [(u64, &'m Program)],
+    pub tma: u64,
+    pub schedule: Schedule,
+    pub step_limit: u32,
+    pub observer: &'m mut dyn Observer,
+}
+
+/// Whether a turn got anywhere.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Turn {
+    Progressed,
+    StillBlocked,
+}
+
+/// What follows an instruction.
+enum Flow {
+    Next,
+    /// The next instruction, after the other waves' turns.
+    Yield,
+    /// The same instruction again, after the other waves' turns.
+    Blocked,
+    /// The instruction at this address.
+    Goto(u64),
+    Leave(Exit),
+}
+
+/// The model does not cover an instruction; the text says which use of it, if not all.
+struct Unmodelled(Option<&'static str>);
+
+type Outcome<T = Flow> = Result<T, Unmodelled>;
+
+const UNKNOWN: Unmodelled = Unmodelled(None);
+
+impl<'m> Cpu<'m> {
+    pub fn take_turn(&mut self) -> Result<Turn, Stop> {
+        self.send_last_signals();
+        self.learn_of_completions();
+        let mut turn = Turn::StillBlocked;
+        for _ in 0..self.schedule.turn {
+            let was_blocked = self.thread.blocked;
+            let (flow, next) = self.step()?;
+            self.thread.blocked = matches!(flow, Flow::Blocked);
+            if !(was_blocked && self.thread.blocked) {
+                turn = Turn::Progressed;
+            }
+            match flow {
+                Flow::Next => self.thread.pc = next,
+                Flow::Yield => {
+                    self.thread.pc = next;
+                    break;
+                }
+                Flow::Goto(address) => {
+                    self.thread.pc = address;
+                    // A wave that polls without sleeping must not keep the others from asking.
+                    if self.thread.awaits_answer() {
+                        break;
+                    }
+                }
+                Flow::Blocked => break,
+                Flow::Leave(exit) => {
+                    self.leave(exit);
+                    break;
+                }
+            }
+        }
+        Ok(turn)
+    }
+
+    /// Runs one instruction, and gives what follows it and the address behind it.
+    fn step(&mut self) -> Result<(Flow, u64), Stop> {
+        let (offset, step) = self.fetch(self.thread.pc).ok_or(Stop::LeftCode)?;
+        self.thread.offset = offset;
+        let name = step.decoded.name.ok_or(Stop::Illegal)?;
+        let unmodelled = |Unmodelled(detail)| {
+            Stop::Unmodelled(detail.map_or(name.into(), |detail| format!("{name} {detail}")))
+        };
+        let inst = step.decoded.inst.as_ref().ok_or_else(|| unmodelled(UNKNOWN))?;
+        if !self.thread.blocked {
+            if self.thread.cost().instructions == self.step_limit {
+                return Err(Stop::StepLimit(self.step_limit));
+            }
+            self.deliver_outside_events();
+            self.thread.pending.cost.instructions += 1;
+            self.tell(Event::Instruction(inst));
+        }
+        let next = self.thread.pc + 4 * step.decoded.len as u64;
+        let flow = match step.wait {
+            Some(wait) => self.wait(inst, wait),
+            None if control::is_padding(inst) => return Err(Stop::Illegal),
+            None => self.execute(inst, next),
+        };
+        Ok((flow.map_err(unmodelled)?, next))
+    }
+
+    /// The instruction at `address`, and its offset in its code. The PC has no bits above those
+    /// of an address, so an upper-half address may come sign-extended or not.
+    fn fetch(&self, address: u64) -> Option<(usize, &'m Step)> {
+        self.code.iter().find_map(|&(base, program)| {
+            let offset = address.wrapping_sub(base) & self.spec.address_mask() & !3;
+            program.step(offset).map(|step| (offset as usize, step))
+        })
+    }
+
+    fn execute(&mut self, inst: &Inst, next: u64) -> Outcome {
+        let unit = inst.op.unit();
+        let is_vector = !matches!(unit, Unit::Control | Unit::Salu | Unit::Smem);
+        if is_vector && self.thread.wave.is_set(self.spec.registers.vskip) {
+            self.tell(Event::Skipped);
+            return Ok(Flow::Next);
+        }
+        match unit {
+            Unit::Control | Unit::Salu => return self.control(inst, next),
+            _ if has_modifiers(inst) => return Err(Unmodelled(Some("with these modifiers"))),
+            Unit::Smem => self.scalar_memory(inst)?,
+            Unit::Valu => self.vector_alu(inst)?,
+            Unit::Buffer => self.buffer(inst)?,
+            Unit::Global => self.global(inst)?,
+            Unit::Lds => self.lds(inst)?,
+            _ => return Err(UNKNOWN),
+        }
+        Ok(Flow::Next)
+    }
+
+    fn deliver_outside_events(&mut self) {
+        let count = self.thread.cost().instructions;
+        if let Some((flags, after)) = self.thread.start.raises
+            && after == count
+        {
+            self.thread.wave.write(self.spec.registers.flags, flags, flags);
+        }
+        if self.spec.protocol.handshake == Handshake::Polled
+            && matches!(self.thread.request, Request::Due(due) if due <= count)
+            && self.may_answer()
+        {
+            self.thread.request = Request::Answered;
+            self.thread.wave.set_pair(slot::EXEC, self.thread.start.record_word);
+        }
+    }
+
+    fn may_answer(&self) -> bool {
+        self.schedule.answer != Answer::WhenAllHaveAsked || self.group.yet_to_ask == 0
+    }
+
+    fn leave(&mut self, exit: Exit) {
+        if !self.thread.has_asked() {
+            self.group.yet_to_ask -= 1;
+        }
+        if exit == Exit::Ended {
+            self.leave_barriers();
+        } else if let Some((place, load)) = self.thread.pending.any() {
+            self.tell(Event::Unwaited { place, load });
+        }
+        self.thread.exit = Some(exit);
+        self.tell(Event::Left);
+    }
+
+    fn tell(&mut self, event: Event<'_>) {
+        self.observer.observe(self.thread, event);
+    }
+}
+
+/// Whether `inst` has bits set that can change its result, and that the model does not apply.
+fn has_modifiers(inst: &Inst) -> bool {
+    inst.neg | inst.abs | inst.omod != 0
+        || inst.flags.intersects(Flags::CLAMP | Flags::SCALE_OFFSET)
+        || inst.stray != [0; 3]
+}

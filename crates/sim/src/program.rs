@@ -1,0 +1,39 @@
+//! Code, decoded once for all the runs that use it.
+
+use cwsr_isa::{Code, Decoded, Target, Wait, decode};
+
+/// Code that is ready to run.
+#[derive(Clone)]
+pub struct Program {
+    target: Target,
+    /// One entry for each word, since a computed jump can land on any.
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub decoded: Decoded,
+    pub wait: Option<Wait>,
+}
+
+impl Program {
+    /// Decodes `code`.
+    pub fn new(code: &Code) -> Self {
+        let (target, words) = (code.target(), code.words());
+        let step = |index: usize| {
+            let decoded = decode(target, &words[index..]);
+            Step { decoded, wait: decoded.inst.and_then(|inst| Wait::of(&inst, target)) }
+        };
+        Self { target, steps: (0..words.len()).map(step).collect() }
+    }
+
+    /// The chip that the code is for.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// The instruction that starts `offset` bytes in.
+    pub(crate) fn step(&self, offset: u64) -> Option<&Step> {
+        self.steps.get(usize::try_from(offset / 4).ok()?)
+    }
+}
