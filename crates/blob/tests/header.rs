@@ -63,6 +63,7 @@ fn layout_and_spelling_do_not_matter() {
         CLEAN.replace("static", "__attribute__((unused))\nstatic"),
         format!("\u{feff}{}", CLEAN.trim_end()),
         format!("#ifndef GUARD /* a\n b */\n#define GUARD \\\n [x\n{CLEAN}#endif\n"),
+        format!("Subject: [PATCH 1/2] a title\n{CLEAN}"),
         format!("{hidden}{CLEAN}#endif\n"),
     ];
     for variant in variants {
@@ -100,6 +101,8 @@ fn a_malformed_array_is_refused_with_its_line() {
         ),
         ("0xbf82000a,", "\n<<<<<<< HEAD", "line 5: `cwsr_trap_gfx9_hex` has an unresolved merge"),
         ("0xbf82000a,", "/* open", "line 4: this comment has no end"),
+        ("gfx10_hex[] =", "gfx10_hex[]", "line 9: expected `=`"),
+        ("static", "\x1b[32mstatic", "line 3: the text has a terminal's colour codes"),
         ("gfx10_hex", "gfx9_hex", "line 9: `cwsr_trap_gfx9_hex` is defined twice"),
         ("gfx10_hex[]", "gfx10_hex[3]", "is declared with 3 words but lists 2"),
         ("uint32_t cwsr_trap_gfx10", "uint8_t cwsr_trap_gfx10", "is not an array of `uint32_t`"),

@@ -2,4 +2,5 @@
 
 pub(crate) mod driver;
 pub(crate) mod header;
+pub(crate) mod parse;
 mod token;

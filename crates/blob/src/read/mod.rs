@@ -9,7 +9,8 @@ use cwsr_input::Compression;
 use cwsr_isa::{Code, Target};
 use goblin::elf::header::ELFMAG;
 
-use crate::c::header::{Header, declares_array};
+use crate::c::header::Header;
+use crate::c::parse::declares_array;
 use crate::{Array, limits};
 
 /// The handlers of one file.
