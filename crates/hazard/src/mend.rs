@@ -1,0 +1,118 @@
+//! Inserts the waits and wait states that code under construction lacks.
+
+use cwsr_arch::{Family, Spec};
+use cwsr_isa::{Inst, Op, Target};
+
+use crate::graph::{Graph, falls_through};
+use crate::pattern::Hazard;
+use crate::step::Step;
+use crate::{Rule, hazards};
+
+/// The most wait states that one `s_nop` provides on every chip.
+const LONGEST_NOP: u16 = 8;
+
+/// One instruction of a program whose addresses are not yet fixed.
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// The instruction.
+    pub inst: Inst,
+    /// The nodes that it can jump to.
+    pub targets: Vec<usize>,
+    /// Whether nothing may be inserted in front of it, because computed jumps count on its place.
+    /// What it needs goes in front of those jumps.
+    pub pinned: bool,
+}
+
+/// A pinned node needs something between itself and another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unmendable {
+    /// The node.
+    pub node: usize,
+}
+
+/// What must go in front of each node, so that no load is used early and no [`Rule`] is broken.
+///
+/// A trap enters at the first node. Rules whose only cure is to wait for stores are left alone,
+/// and so are those that no inserted instruction cures.
+pub fn mend(target: Target, nodes: &[Node]) -> Result<Vec<Vec<Inst>>, Unmendable> {
+    let spec = Spec::of(Family::of(target));
+    let uses_index_mode = nodes.iter().any(|node| node.inst.op == Op::s_set_gpr_idx_on);
+    let mut all = hazards::counters::pending_results(target, uses_index_mode);
+    let rules = Rule::ALL.into_iter().filter(|rule| spec.has(rule.erratum()));
+    all.extend(rules.flat_map(|rule| rule.hazards(spec)).filter(|hazard| !hazard.cure.is_empty()));
+
+    let mut program = Program::new(target, nodes);
+    // One hazard's cure can come between another's cure and its victim, so go round again.
+    loop {
+        let size = program.graph.steps.len();
+        for hazard in &all {
+            while program.cure_one(hazard)? {}
+        }
+        if program.graph.steps.len() == size {
+            return Ok((0..nodes.len()).map(|node| program.inserted_before(node)).collect());
+        }
+    }
+}
+
+struct Program<'a> {
+    target: Target,
+    nodes: &'a [Node],
+    graph: Graph,
+    /// For each step of the graph, the node that it is, unless it was inserted.
+    origins: Vec<Option<usize>>,
+}
+
+impl<'a> Program<'a> {
+    fn new(target: Target, nodes: &'a [Node]) -> Self {
+        let steps = nodes.iter().map(|node| Step::new(node.inst, target)).collect();
+        let successors = nodes.iter().enumerate().map(|(index, node)| {
+            let behind = falls_through(node.inst.op).then_some(index + 1);
+            node.targets.iter().copied().chain(behind).filter(|&next| next < nodes.len()).collect()
+        });
+        let graph = Graph::new(steps, successors.collect());
+        Self { target, nodes, graph, origins: (0..nodes.len()).map(Some).collect() }
+    }
+
+    /// The node that `step` is, if it is pinned.
+    fn pinned(&self, step: usize) -> Option<usize> {
+        self.origins[step].filter(|&node| self.nodes[node].pinned)
+    }
+
+    /// Treats the first victim of `hazard`, whose cure may spare later ones. False if there is none.
+    fn cure_one(&mut self, hazard: &Hazard) -> Result<bool, Unmendable> {
+        let search = hazard.search(&self.graph);
+        let first = search.victims().min_by_key(|&(step, _)| self.origins[step]);
+        let Some((mut place, registers)) = first else { return Ok(false) };
+        if let Some(node) = self.pinned(place) {
+            let predecessors = self.graph.predecessors();
+            let row = (0..=node).rev().take_while(|&node| self.nodes[node].pinned);
+            let mut ways_in = row.flat_map(|node| predecessors[node].iter().copied());
+            place = ways_in
+                .find(|&step| self.pinned(step).is_none() && search.is_exposed(step, registers))
+                .ok_or(Unmendable { node })?;
+        }
+        for &inst in &hazard.cure {
+            let origin = self.origins[place].take();
+            place = self.graph.insert_before(place, Step::new(inst, self.target));
+            self.origins.push(origin);
+        }
+        Ok(true)
+    }
+
+    fn inserted_before(&self, node: usize) -> Vec<Inst> {
+        let mut inserted: Vec<Inst> = Vec::new();
+        let mut step = node;
+        while self.origins[step].is_none() {
+            let inst = self.graph.steps[step].inst;
+            let can_lengthen = |last: &&mut Inst| {
+                last.op == Op::s_nop && inst.op == Op::s_nop && last.imm + 1 < LONGEST_NOP
+            };
+            match inserted.last_mut().filter(can_lengthen) {
+                Some(nop) => nop.imm += 1,
+                None => inserted.push(inst),
+            }
+            step = self.graph.successors[step][0];
+        }
+        inserted
+    }
+}
