@@ -1,0 +1,235 @@
+//! A process's address space, pieced together from its files.
+
+use std::borrow::Cow;
+use std::fs::File;
+
+use bytemuck::Pod;
+use serde::{Deserialize, Serialize};
+
+use super::Source;
+use crate::Damage;
+
+/// Which file listed a mapping.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MappingKind {
+    /// The GPU core, so it is memory that the driver allocated.
+    Gpu,
+    /// The host's core.
+    Host,
+    /// A core that holds both.
+    Either,
+}
+
+/// A range of addresses that the process had, whether or not its content was dumped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mapping {
+    /// The first address.
+    pub start: u64,
+    /// One past the last.
+    pub end: u64,
+    /// Which file listed it.
+    pub kind: MappingKind,
+}
+
+/// Memory that a file says it holds. A file that is cut short holds less.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Segment {
+    pub address: u64,
+    pub len: u64,
+    pub offset: u64,
+}
+
+/// One file's share of the address space.
+struct Layer {
+    source: Source,
+    /// Sorted, and without overlaps.
+    segments: Vec<Segment>,
+}
+
+impl Layer {
+    fn new(source: Source, mut claimed: Vec<Segment>) -> Self {
+        claimed.sort_by_key(|segment| segment.address);
+        let mut segments: Vec<Segment> = Vec::with_capacity(claimed.len());
+        for Segment { address, len, offset } in claimed {
+            let len = len.min(!address).min(!offset);
+            let taken = segments.last().map_or(0, |last| last.address + last.len);
+            let overlap = taken.saturating_sub(address).min(len);
+            let (address, len, offset) = (address + overlap, len - overlap, offset + overlap);
+            match segments.last_mut() {
+                _ if len == 0 => {}
+                Some(last) if taken == address && last.offset + last.len == offset => {
+                    last.len += len
+                }
+                _ => segments.push(Segment { address, len, offset }),
+            }
+        }
+        Self { source, segments }
+    }
+
+    /// The file offset of `address`, and how many bytes its segment has from there.
+    #[inline]
+    fn find(&self, address: u64) -> Option<(u64, u64)> {
+        let after = self.segments.partition_point(|segment| segment.address <= address);
+        let segment = self.segments[..after].last()?;
+        let skipped = address - segment.address;
+        (skipped < segment.len).then(|| (segment.offset + skipped, segment.len - skipped))
+    }
+}
+
+/// An address space. Where several files hold an address, the first that was added wins.
+#[derive(Default)]
+pub struct Memory {
+    layers: Vec<Layer>,
+    /// What the process had mapped.
+    pub mappings: Vec<Mapping>,
+}
+
+impl Memory {
+    pub(crate) fn add(&mut self, source: Source, segments: Vec<Segment>) {
+        self.layers.push(Layer::new(source, segments));
+    }
+
+    /// Adds `source` at `address`, as a file that should have up to `claimed` bytes.
+    pub(crate) fn add_whole(&mut self, source: Source, address: u64, claimed: u64) {
+        self.add(source, vec![Segment { address, len: claimed, offset: 0 }]);
+    }
+
+    /// The names of the files.
+    pub fn file_names(&self) -> impl Iterator<Item = &str> {
+        self.layers.iter().map(|layer| layer.source.name())
+    }
+
+    /// The content of the first file, which has the notes.
+    pub(crate) fn first_file(&self) -> &[u8] {
+        self.layers.first().map_or(&[], |layer| layer.source.bytes())
+    }
+
+    /// The file that holds `address`, the offset in it, and the bytes from there to the end of
+    /// the segment.
+    #[inline]
+    fn locate(&self, address: u64) -> Option<(usize, u64, &[u8])> {
+        self.layers.iter().enumerate().find_map(|(index, layer)| {
+            let (offset, len) = layer.find(address)?;
+            let rest = layer.source.bytes().get(usize::try_from(offset).ok()?..)?;
+            let held = &rest[..len.min(rest.len() as u64) as usize];
+            (!held.is_empty()).then_some((index, offset, held))
+        })
+    }
+
+    /// The pieces that hold the `len` bytes at `address`, up to the first byte that is missing.
+    pub fn pieces(&self, mut address: u64, mut len: u64) -> impl Iterator<Item = &[u8]> {
+        std::iter::from_fn(move || {
+            let (_, _, held) = self.locate(address).filter(|_| len != 0)?;
+            let taken = len.min(held.len() as u64);
+            (address, len) = (address + taken, len - taken);
+            Some(&held[..taken as usize])
+        })
+    }
+
+    /// Whether the files hold all `len` bytes at `address`.
+    pub fn holds(&self, address: u64, len: u64) -> bool {
+        self.pieces(address, len).map(|piece| piece.len() as u64).sum::<u64>() == len
+    }
+
+    /// The `len` bytes at `address`, if all are there. They are copied only across segments.
+    #[inline]
+    pub fn read(&self, address: u64, len: u64) -> Option<Cow<'_, [u8]>> {
+        let first = self.pieces(address, len).next().unwrap_or_default();
+        if first.len() as u64 == len {
+            return Some(Cow::Borrowed(first));
+        }
+        let joined = || self.pieces(address, len).collect::<Vec<_>>().concat().into();
+        self.holds(address, len).then(joined)
+    }
+
+    /// The record at `address`.
+    pub fn get<T: Pod>(&self, address: u64) -> Option<T> {
+        self.read(address, size_of::<T>() as u64).map(|bytes| bytemuck::pod_read_unaligned(&bytes))
+    }
+
+    /// The C string at `address`, if it ends within `limit` bytes.
+    pub(crate) fn c_string(&self, address: u64, limit: usize) -> Option<Vec<u8>> {
+        let mut bytes = self.pieces(address, limit as u64).flatten();
+        let len = bytes.position(|&byte| byte == 0)?;
+        self.read(address, len as u64).map(Cow::into_owned)
+    }
+
+    /// Damage at `address`, told by the file and the offset that should hold it.
+    pub(crate) fn damage(&self, address: u64, message: impl Into<String>) -> Damage {
+        let held = self.locate(address).map(|(index, offset, _)| (&self.layers[index], offset));
+        let claimed = || self.layers.iter().find_map(|layer| Some((layer, layer.find(address)?.0)));
+        match held.or_else(claimed) {
+            Some((layer, offset)) => Damage::new(layer.source.name(), Some(offset), message),
+            None => {
+                let message = format!("address {address:#x}: {}", message.into());
+                Damage::new(self.file_names().next().unwrap_or_default(), None, message)
+            }
+        }
+    }
+}
+
+/// Reads a few bytes from each of many pages, in half the time that faulting them in takes.
+pub(crate) struct Peek<'a> {
+    pub memory: &'a Memory,
+    files: Vec<Option<File>>,
+    buffer: Vec<u8>,
+}
+
+impl<'a> Peek<'a> {
+    pub fn new(memory: &'a Memory) -> Self {
+        let files = memory.layers.iter().map(|layer| layer.source.reopen()).collect();
+        Self { memory, files, buffer: Vec::new() }
+    }
+
+    pub fn read(&mut self, address: u64, len: usize) -> Option<Cow<'_, [u8]>> {
+        let (layer, offset, held) = self.memory.locate(address)?;
+        self.buffer.resize(len, 0);
+        match &self.files[layer] {
+            Some(file) if held.len() >= len && read_at(file, &mut self.buffer, offset) => {
+                Some(Cow::Borrowed(&self.buffer))
+            }
+            _ => self.memory.read(address, len as u64),
+        }
+    }
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> bool {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset).is_ok()
+}
+
+#[cfg(not(unix))]
+fn read_at(_: &File, _: &mut [u8], _: u64) -> bool {
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn memory(files: &[(&str, &[(u64, u64, u64)])]) -> Memory {
+        let mut memory = Memory::default();
+        for &(content, segments) in files {
+            let segments =
+                segments.iter().map(|&(address, len, offset)| Segment { address, len, offset });
+            memory.add(Source::from_bytes(content, content.into()), segments.collect());
+        }
+        memory
+    }
+
+    #[test]
+    fn a_read_crosses_segments_and_files_but_no_hole() {
+        let memory = memory(&[("cdab", &[(10, 2, 2), (12, 2, 0)]), ("XXef", &[(12, 4, 0)])]);
+        assert_eq!(memory.read(10, 6).unwrap(), &b"abcdef"[..]);
+        assert_eq!(memory.read(10, 7), None);
+        assert_eq!(memory.read(9, 2), None);
+    }
+
+    #[test]
+    fn the_lost_end_of_a_file_keeps_its_offsets() {
+        let memory = memory(&[("abcd", &[(0x100, u64::MAX, 2)])]);
+        assert!(memory.holds(0x100, 2) && !memory.holds(0x100, 3));
+        assert_eq!(memory.damage(0x110, "lost").to_string(), "abcd: offset 0x12: lost");
+        assert_eq!(memory.damage(0x10, "lost").to_string(), "abcd: address 0x10: lost");
+    }
+}

@@ -1,0 +1,43 @@
+//! From files to processes.
+
+mod bare;
+mod dispatches;
+mod elf;
+mod inputs;
+mod memory;
+mod note;
+mod pair;
+mod process;
+mod source;
+
+pub use bare::{AreaOptions, UsedSizes, area, record};
+use elf::Core;
+pub(crate) use elf::{ELF64, PN_XNUM};
+pub use inputs::{Job, cores, open_cores};
+pub use memory::{Mapping, MappingKind, Memory};
+pub(crate) use memory::{Peek, Segment};
+pub use source::{Progress, Source, Wanted};
+
+use cwsr_isa::Target;
+
+use crate::Convention;
+
+/// What the user knows better than the dump, or in its place.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Overrides {
+    /// The runtime ABI.
+    pub abi: Option<u32>,
+    /// Whether the hardware wrote the launch values.
+    pub launch_values: Option<bool>,
+    /// The chip, for a device whose own entry names none that we know.
+    pub target: Option<Target>,
+}
+
+impl Overrides {
+    fn apply(self, found: Convention) -> Convention {
+        Convention {
+            abi: self.abi.unwrap_or(found.abi),
+            launch_values: self.launch_values.unwrap_or(found.launch_values),
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! What a fault address lies in or next to, and which registers hold it.
+
+use std::ops::Range;
+
+use super::Subject;
+use crate::code::Program;
+use crate::format::PAGE;
+use crate::read::MappingKind;
+use crate::registers::join;
+use crate::{Dispatch, Words};
+
+/// A range of addresses with a meaning.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// Such as "the ring of queue 0".
+    pub what: String,
+    /// Its addresses. For the memory that an argument points to, only the start is known.
+    pub range: Range<u64>,
+}
+
+/// Where an address is, seen from a region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    /// In it.
+    Inside,
+    /// Past its end.
+    After,
+    /// Below its start.
+    Before,
+}
+
+/// A region that an address lies in or next to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Surrounding {
+    /// The region.
+    pub region: Region,
+    /// Where the address is.
+    pub relation: Relation,
+    /// From the region's start if it is inside, and otherwise from the nearer edge.
+    pub distance: u64,
+}
+
+/// An index of 32 bits, scaled by an element of up to 16 bytes, gets this far from its pointer.
+const NEAR: u64 = 16 << 32;
+/// Linux maps nothing below this, so an access there went through a null pointer.
+const NULL_PAGES: u64 = 64 << 10;
+
+/// The regions that hold `address`, smallest first, or else its neighbours; and then the pointer
+/// among the kernels' arguments that is the closest to it.
+pub fn surroundings(program: &Program, address: u64) -> Vec<Surrounding> {
+    // A bare area has no addresses.
+    if program.process.runtime.is_none() {
+        return Vec::new();
+    }
+    let relate = |region: Region| {
+        let Range { start, end } = region.range;
+        let (relation, distance) = match address {
+            _ if address < start => (Relation::Before, start - address),
+            _ if address < end => (Relation::Inside, address - start),
+            _ => (Relation::After, address - end),
+        };
+        Surrounding { region, relation, distance }
+    };
+    let size = |found: &Surrounding| found.region.range.end - found.region.range.start;
+    let all: Vec<_> = regions(program).into_iter().map(relate).collect();
+    let with = |relation| all.iter().filter(move |found| found.relation == relation);
+    let mut found: Vec<_> = with(Relation::Inside).cloned().collect();
+    found.sort_by_key(size);
+    if found.is_empty() {
+        let nearest = |side| with(side).min_by_key(|found| (found.distance, size(found))).cloned();
+        found.extend([Relation::After, Relation::Before].into_iter().filter_map(nearest));
+        found.sort_by_key(|found| found.distance);
+    }
+    let dispatches = program.process.dispatches.iter();
+    let pointers = dispatches.flat_map(|dispatch| pointers(program, dispatch)).map(relate);
+    found.extend(pointers.filter(|p| p.distance < NEAR).min_by_key(|pointer| pointer.distance));
+    found
+}
+
+fn regions(program: &Program) -> Vec<Region> {
+    let process = program.process;
+    let mut regions = Vec::new();
+    let mut add = |what: String, start: u64, len: u64| {
+        regions
+            .extend((len != 0).then(|| Region { what, range: start..start.saturating_add(len) }));
+    };
+    add("the pages of a null pointer".into(), 0, NULL_PAGES);
+    for mapping in &process.memory.mappings {
+        let what = match mapping.kind {
+            MappingKind::Gpu => "a mapping of GPU memory",
+            MappingKind::Host => "a mapping of host memory",
+            MappingKind::Either => "a mapping",
+        };
+        add(what.into(), mapping.start, mapping.end.saturating_sub(mapping.start));
+    }
+    for entry in process.devices.iter().map(|device| device.entry) {
+        for (name, [first, last]) in
+            [("LDS", entry.lds_aperture), ("scratch", entry.scratch_aperture)]
+        {
+            let len = if first < last { (last - first).saturating_add(1) } else { 0 };
+            add(format!("the {name} aperture of GPU {}", entry.gpu_id), first, len);
+        }
+    }
+    for (index, queue) in (0..).zip(&process.queues) {
+        let id = queue.entry.id;
+        add(format!("the ring of queue {id}"), queue.entry.ring, queue.entry.ring_bytes.into());
+        if let Some(area) = process.area(Some(index)) {
+            add(
+                format!("the save area of queue {id}"),
+                area.address,
+                area.geometry.debug_offset(0),
+            );
+        }
+    }
+    for object in &program.objects {
+        add(object.title(), object.load_address, object.extent().end - object.load_address);
+    }
+    for dispatch in &process.dispatches {
+        let what = format!("the arguments of {}", title(program, dispatch));
+        add(what, dispatch.packet.kernarg, program.arguments(dispatch).size.into());
+    }
+    regions
+}
+
+fn title(program: &Program, dispatch: &Dispatch) -> String {
+    let kernel = program.kernel(dispatch).map_or(String::new(), |name| name.short() + " in ");
+    format!("{kernel}packet {:#x}", dispatch.packet_id)
+}
+
+fn pointers(program: &Program, dispatch: &Dispatch) -> Vec<Region> {
+    let arguments = program.arguments(dispatch);
+    let listed = arguments.list.unwrap_or_default().iter().enumerate();
+    let pointer = |(index, argument): (usize, &crate::code::Argument)| {
+        let start = arguments.number(argument).filter(|_| argument.is_pointer())?;
+        let name = argument.name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
+        let what = format!("the pointer in argument {index}{name} of {}", title(program, dispatch));
+        Some(Region { what, range: start..start })
+    };
+    listed.filter_map(pointer).collect()
+}
+
+/// Registers that hold an address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Holder {
+    /// Such as `s[4:5]`, `v[2:3]`, or `s[4:5]+v0` for a base with an offset for each lane.
+    pub registers: String,
+    /// The lanes in which they do; `None` for a scalar pair.
+    pub lanes: Option<u64>,
+    /// Their value, in the lowest of those lanes.
+    pub value: u64,
+}
+
+/// The kernel's log names only the page of a fault, so such an address stands for all of the page.
+pub fn is_page_start(address: u64) -> bool {
+    address.is_multiple_of(PAGE.into())
+}
+
+/// The registers of a wave that hold `address`.
+pub fn holders(subject: &Subject, address: u64) -> Vec<Holder> {
+    let span = if is_page_start(address) { PAGE.into() } else { 1 };
+    let is_wanted = move |value: u64| value.wrapping_sub(address) < span;
+    let record = subject.process().record(subject.wave);
+    let registers = &record.registers;
+    let mut found = Vec::new();
+
+    let sgprs = registers.sgprs().iter();
+    let pairs = sgprs.clone().zip(sgprs.skip(1)).map(|(low, high)| join(low, high));
+    for (index, base) in pairs.enumerate() {
+        let name = || format!("s[{index}:{}]", index + 1);
+        if is_wanted(base) {
+            found.push(Holder { registers: name(), lanes: None, value: base });
+        } else if index % 2 == 0 && base >= NULL_PAGES && address.wrapping_sub(base) >> 32 == 0 {
+            for (number, offsets) in registers.vgprs().enumerate() {
+                let sums = offsets.iter().map(|offset| base.wrapping_add(offset.into()));
+                found.extend(in_lanes(sums, is_wanted, || format!("{}+v{number}", name())));
+            }
+        }
+    }
+    let files: [(_, Vec<Words>); 2] =
+        [('v', registers.vgprs().collect()), ('a', registers.acc_vgprs().collect())];
+    for (letter, rows) in files {
+        for (index, pair) in rows.windows(2).enumerate() {
+            let values = pair[0].iter().zip(pair[1].iter()).map(|(low, high)| join(low, high));
+            found
+                .extend(in_lanes(values, is_wanted, || format!("{letter}[{index}:{}]", index + 1)));
+        }
+    }
+    found
+}
+
+fn in_lanes(
+    values: impl Iterator<Item = u64>,
+    is_wanted: impl Fn(u64) -> bool,
+    name: impl FnOnce() -> String,
+) -> Option<Holder> {
+    let mut hits = values.enumerate().filter(|&(_, value)| is_wanted(value));
+    let (first, value) = hits.next()?;
+    let lanes = hits.fold(1 << first, |lanes, (lane, _)| lanes | 1 << lane);
+    Some(Holder { registers: name(), lanes: Some(lanes), value })
+}

@@ -1,0 +1,89 @@
+//! Waves that are at the same place for the same reason.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::Subject;
+use crate::{StopReasons, Wave};
+
+/// What a wave was doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum State {
+    /// Stopped by the runtime for these reasons, or with none by a debugger.
+    Stopped(StopReasons),
+    /// Preempted with the flags of these faults up, before the runtime's handler saw them.
+    Flagged(StopReasons),
+    /// Halted by its own `s_sethalt`.
+    Halted,
+    /// Only preempted.
+    Running,
+}
+
+impl State {
+    /// The state of `wave`.
+    pub fn of(wave: &Wave) -> Self {
+        match wave {
+            Wave { stopped: true, flagged, .. } => Self::Stopped(*flagged),
+            Wave { flagged, .. } if flagged.has_fault() => Self::Flagged(*flagged),
+            Wave { halted: true, .. } => Self::Halted,
+            _ => Self::Running,
+        }
+    }
+
+    /// Whether the wave was stopped for an error of the program's.
+    pub fn is_fault(self) -> bool {
+        matches!(self, Self::Stopped(reasons) if reasons.has_fault())
+    }
+
+    /// Sorts the gravest first.
+    fn order(self) -> (u8, u8) {
+        match self {
+            Self::Stopped(reasons) if reasons.has_fault() => (0, reasons.rank()),
+            Self::Flagged(reasons) => (1, reasons.rank()),
+            Self::Stopped(reasons) => (2, reasons.rank()),
+            Self::Halted => (3, 0),
+            Self::Running => (4, 0),
+        }
+    }
+}
+
+/// The waves of one kernel that are in one state at one instruction.
+pub struct Group<'a> {
+    /// Their state.
+    pub state: State,
+    /// The first of them.
+    pub sample: Subject<'a>,
+    /// How many they are.
+    pub waves: usize,
+    /// The processes that they are in.
+    pub ranks: Vec<usize>,
+}
+
+/// Groups waves, across processes too. Faults come first, and then the larger groups.
+pub fn groups<'a>(subjects: &[Subject<'a>]) -> Vec<Group<'a>> {
+    let mut groups: Vec<Group> = Vec::new();
+    // Most waves share their addresses with an earlier one, which saves comparing names.
+    let (mut by_address, mut by_name) = (HashMap::new(), HashMap::new());
+    for &subject in subjects {
+        let (wave, state) = (subject.wave, State::of(subject.wave));
+        let find = || {
+            let kernel = subject.kernel();
+            let descriptor = subject.dispatch().map(|dispatch| dispatch.packet.kernel_descriptor);
+            let unnamed = descriptor.filter(|_| kernel.is_none());
+            let key = (state, wave.target, kernel, unnamed, subject.position());
+            *by_name.entry(key).or_insert_with(|| {
+                groups.push(Group { state, sample: subject, waves: 0, ranks: Vec::new() });
+                groups.len() - 1
+            })
+        };
+        let key = (subject.rank, wave.queue, wave.dispatch, wave.pc, state);
+        let index = *by_address.entry(key).or_insert_with(find);
+        let group = &mut groups[index];
+        group.waves += 1;
+        if group.ranks.last() != Some(&subject.rank) {
+            group.ranks.push(subject.rank);
+        }
+    }
+    groups.sort_by_key(|group| (group.state.order(), Reverse(group.waves)));
+    groups
+}
