@@ -1,0 +1,52 @@
+//! What can be wrong with a program that compiles.
+
+use std::panic::Location;
+
+/// Where in the Rust source an instruction comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Origin {
+    pub block: &'static Location<'static>,
+    /// The instruction as it was written.
+    pub text: &'static str,
+}
+
+impl Origin {
+    pub fn error(self, problem: Problem) -> Error {
+        Error { block: self.block, text: self.text.trim_end(), problem }
+    }
+}
+
+/// Why a program could not be built. It names the `gcn!` block's line and the instruction.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}:{}: `{text}`: {problem}", block.file(), block.line())]
+pub struct Error {
+    block: &'static Location<'static>,
+    text: &'static str,
+    problem: Problem,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(super) enum Problem {
+    #[error("{0}")]
+    Unencodable(String),
+    #[error("{0:?} cannot name a label: use letters, digits and `_`, and no digit first")]
+    BadLabelName(String),
+    #[error("the label belongs to another builder")]
+    ForeignLabel,
+    #[error("label `{0}` is bound twice")]
+    BoundTwice(String),
+    #[error("label `{0}` is never bound")]
+    Unbound(String),
+    #[error("label `{label}` is {words} words away, and a branch reaches from -32768 to 32767")]
+    OutOfReach { label: String, words: isize },
+    #[error("too few temporaries for {wanted:?}; {holders}")]
+    TooFewTemporaries { wanted: &'static str, holders: String },
+    #[error("{0} is not a 64-bit operand: negative constants go down to -16")]
+    WideConstant(i32),
+    #[error("a hardware register has an id below 64, and a field lies within its 32 bits")]
+    BadField,
+    #[error("it needs a wait, which would move the targets of a computed jump")]
+    WaitInsideRun,
+    #[error("the code is {bytes} bytes, and the driver takes at most {limit}")]
+    TooLarge { bytes: usize, limit: usize },
+}

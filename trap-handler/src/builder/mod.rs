@@ -1,0 +1,166 @@
+//! The typed assembler.
+//!
+//! Whatever Rust's types cannot rule out depends on the target. The first such mistake is kept and
+//! returned by [`Asm::finish`], so that code which emits instructions has no errors to handle.
+
+mod alu;
+mod control;
+mod error;
+mod link;
+mod memory;
+mod registers;
+mod temporaries;
+
+use std::collections::HashSet;
+use std::panic::Location;
+
+use cwsr_arch::{Family, Spec};
+use cwsr_isa::{Inst, Operand, Target};
+
+pub use control::Counter;
+pub(crate) use control::{Destination, Run};
+pub use error::Error;
+use error::{Origin, Problem};
+pub use memory::Access;
+pub(crate) use memory::ScalarBase;
+pub(crate) use registers::Acc;
+pub use registers::{
+    EXEC, HwField, M0, S, Source32, Source64, V, VCC, VectorSource, hwreg, s, ttmp, v,
+};
+use temporaries::Temporaries;
+
+/// A program under construction. [`gcn!`](crate::gcn) turns each of its lines into a call of one
+/// of these methods.
+///
+/// An instruction has its gfx11 name on every chip, and takes its operands in LLVM's order.
+pub struct Asm {
+    target: Target,
+    items: Vec<Item>,
+    labels: Vec<LabelEntry>,
+    label_names: HashSet<String>,
+    temporaries: Temporaries,
+    /// The text of the `gcn!` line that is being run.
+    quoted: Option<&'static str>,
+    error: Option<Error>,
+}
+
+/// A place in the program, from [`Asm::label`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LabelId(usize);
+
+struct LabelEntry {
+    /// Empty for a label that listings do not show.
+    name: String,
+    /// The item that it stands in front of, once it is bound.
+    item: Option<usize>,
+}
+
+/// One instruction, with what is still to be filled in.
+struct Item {
+    inst: Inst,
+    origin: Origin,
+    reference: Option<Reference>,
+    /// Where it can go, if it is a computed jump.
+    destinations: Vec<Destination>,
+    /// Whether it is part of a [`Run`].
+    pinned: bool,
+}
+
+/// An operand that depends on where labels end up.
+#[derive(Clone, Copy)]
+enum Reference {
+    Branch(LabelId),
+    /// The second source is the number of bytes from one label to another.
+    Distance(LabelId, LabelId),
+    /// The second source is the high half of that number.
+    DistanceSign(LabelId, LabelId),
+}
+
+impl Asm {
+    /// An empty program for `target`.
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            items: Vec::new(),
+            labels: Vec::new(),
+            label_names: HashSet::new(),
+            temporaries: Temporaries::default(),
+            quoted: None,
+            error: None,
+        }
+    }
+
+    /// A new label, which `bind` later puts in place. A name that is taken gets a number.
+    #[track_caller]
+    pub fn label(&mut self, name: &str) -> LabelId {
+        let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if !is_word || name.chars().next().is_none_or(|c| c.is_ascii_digit()) {
+            let origin = self.origin("label");
+            self.fail(origin, Problem::BadLabelName(name.to_owned()));
+        }
+        let mut unique = name.to_owned();
+        while !self.label_names.insert(unique.clone()) {
+            unique = format!("{unique}_{}", self.labels.len());
+        }
+        self.labels.push(LabelEntry { name: unique, item: None });
+        LabelId(self.labels.len() - 1)
+    }
+
+    /// A new label that listings do not show.
+    pub(crate) fn hidden_label(&mut self) -> LabelId {
+        self.labels.push(LabelEntry { name: String::new(), item: None });
+        LabelId(self.labels.len() - 1)
+    }
+
+    /// Puts `label` in front of the next instruction.
+    #[track_caller]
+    pub fn bind(&mut self, label: LabelId) {
+        let origin = self.origin("bind");
+        let problem = match self.labels.get_mut(label.0) {
+            None => Problem::ForeignLabel,
+            Some(LabelEntry { name, item: Some(_) }) => Problem::BoundTwice(name.clone()),
+            Some(LabelEntry { item, .. }) => return *item = Some(self.items.len()),
+        };
+        self.fail(origin, problem);
+    }
+
+    /// A new label in front of the next instruction.
+    #[track_caller]
+    pub fn here(&mut self, name: &str) -> LabelId {
+        let label = self.label(name);
+        self.bind(label);
+        label
+    }
+
+    /// Notes how the next instruction was written, for errors.
+    #[doc(hidden)]
+    pub fn quote(&mut self, text: &'static str) {
+        self.quoted = Some(text);
+    }
+
+    pub(crate) fn spec(&self) -> &'static Spec {
+        Spec::of(Family::of(self.target))
+    }
+
+    /// The origin of the current call. Outside `gcn!`, all that is known of it is `method`.
+    #[track_caller]
+    fn origin(&mut self, method: &'static str) -> Origin {
+        Origin { block: Location::caller(), text: self.quoted.take().unwrap_or(method) }
+    }
+
+    fn fail(&mut self, origin: Origin, problem: Problem) {
+        self.error.get_or_insert_with(|| origin.error(problem));
+    }
+
+    #[track_caller]
+    fn emit(&mut self, inst: Inst) -> &mut Item {
+        let origin = self.origin(inst.op.name(self.target).unwrap_or("instruction"));
+        let item = Item { inst, origin, reference: None, destinations: Vec::new(), pinned: false };
+        self.items.push_mut(item)
+    }
+}
+
+/// The sources of an instruction.
+fn sources<const N: usize>(operands: [Operand; N]) -> [Option<Operand>; 3] {
+    std::array::from_fn(|index| operands.get(index).copied())
+}

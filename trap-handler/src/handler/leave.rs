@@ -1,0 +1,90 @@
+//! The two ways back to the user's code.
+
+use cwsr_arch::registers::TRAP_EN;
+use cwsr_arch::{Barriers, Errata, Spec};
+
+use super::frame::*;
+use super::{barriers, parked};
+use crate::{Asm, EXEC, VCC, gcn};
+
+/// Returns from a trap that no second level took.
+pub fn after_trap(a: &mut Asm) {
+    let spec = a.spec();
+    let registers = &spec.registers;
+    if parked::is_parked_on_every_trap(spec) {
+        parked::unpark_replay(a);
+    }
+    prepare(a);
+    let mut written = writable_state(spec);
+    if registers.barrier_complete != 0 {
+        // Peers set those bits at any time. All that the handler changes lies between them.
+        let highest = registers.ecc_error.unwrap_or(registers.halt).offset;
+        written = registers.state.bits(highest, registers.scc.offset).mask();
+    }
+    write_bits(a, registers.state, written, state(spec), WORK.lo());
+    resume(a);
+}
+
+/// Starts the wave that has been restored.
+pub fn after_restore(a: &mut Asm) {
+    let spec = a.spec();
+    let registers = &spec.registers;
+    let write_state =
+        |a: &mut Asm| write_bits(a, registers.state, writable_state(spec), state(spec), WORK.lo());
+    parked::unpark_replay(a);
+    prepare(a);
+
+    if spec.has(Errata::SOFTWARE_SAVE_REQUESTS) {
+        // A wave that runs with traps off has to stay privileged to take the next request.
+        let unprivileged = a.label("traps_enabled");
+        test_field(a, TRAP_EN, WORK.lo());
+        gcn! { a; s_cbranch_scc1 unprivileged; }
+        write_state(a);
+        gcn! { a;
+            s_setpc_b64 PC;
+            bind unprivileged;
+        }
+    }
+    if let Some(inst_atc) = registers.inst_atc {
+        gcn! { a; s_bfe_u32 WORK.hi(), state(spec), bit_field(inst_atc.offset, inst_atc.width); }
+        write_state(a);
+        gcn! { a; s_rfe_restore_b64 PC, WORK.hi(); }
+        return;
+    }
+    write_state(a);
+    if spec.protocol.barriers != Barriers::Single {
+        // No peer may run, and complete a barrier, until every wave has written its state.
+        barriers::rendezvous(a, WORK.lo());
+        gcn! { a; s_bitcmp1_b32 state(spec), registers.scc.offset; }
+    }
+    resume(a);
+}
+
+fn writable_state(spec: &Spec) -> u32 {
+    let is_schedulers = spec.has(Errata::PRIORITY_IS_SCHEDULERS);
+    if is_schedulers { !spec.registers.priority.mask() } else { u32::MAX }
+}
+
+/// The last work that changes SCC. It leaves the dependency mode in the high half of [`WORK`].
+fn prepare(a: &mut Asm) {
+    let spec = a.spec();
+    if let Some(mode) = spec.protocol.dependency_mode {
+        parked::fetch(a, mode, WORK.hi());
+    }
+    // EXECZ and VCCZ follow only a write of the whole mask by name.
+    gcn! { a;
+        s_and_b32 PC.hi(), PC.hi(), address_high_mask(spec);
+        s_and_b64 EXEC, EXEC, EXEC;
+        s_and_b64 VCC, VCC, VCC;
+    }
+}
+
+fn resume(a: &mut Asm) {
+    if let Some(mode) = a.spec().protocol.dependency_mode {
+        gcn! { a;
+            s_waitcnt_depctr parked::ALU_IDLE;
+            s_setreg_b32 mode.field, WORK.hi();
+        }
+    }
+    gcn! { a; s_rfe_b64 PC; }
+}

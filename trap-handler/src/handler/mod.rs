@@ -1,0 +1,80 @@
+//! The first-level trap handler. Read it in this order:
+//!
+//! | File | What it does |
+//! | --- | --- |
+//! | `frame.rs` | Names the registers that every part uses |
+//! | `trap.rs` | Decides between a save and the second level |
+//! | `save.rs`, `restore.rs` | The two sequences, from entry to exit |
+//! | `record.rs` | Finds the blocks of the record |
+//! | `scalars.rs`, `lanes.rs` | Move scalar state, by scalar accesses or through the lanes of v0 |
+//! | `window.rs` | Moves rows of vector data between the low VGPRs and the record |
+//! | `vectors.rs`, `lds.rs` | Feed the window with the other vector registers, and with LDS |
+//! | `leave.rs` | Returns to the user's code |
+//! | `barriers.rs`, `parked.rs`, `xnack.rs`, `valu_trap.rs` | What only some families need |
+//!
+//! Waits for loaded registers and wait states are not written here: the builder inserts them.
+
+mod barriers;
+mod frame;
+mod lanes;
+mod lds;
+mod leave;
+mod parked;
+mod record;
+mod restore;
+mod save;
+mod scalars;
+mod trap;
+mod valu_trap;
+mod vectors;
+mod window;
+mod xnack;
+
+use cwsr_arch::Family;
+use cwsr_isa::{Code, Generation};
+
+use crate::{Asm, Error, gcn};
+
+/// How many `s_code_end` follow the code, on the chips that have that instruction.
+const END_MARKERS: usize = 5;
+
+/// Our trap handler for `family`, ready to be one array of the driver's header.
+///
+/// Its labels include `trap_entry` at offset 0 and `restore_entry` at offset 4. It is verified in
+/// a model of the hardware, and has not run on a GPU.
+pub fn handler(family: Family) -> Result<Code, Error> {
+    let mut a = Asm::new(family.target());
+    let [trap, save, restore] = ["trap", "save", "restore"].map(|name| a.label(name));
+    let version = microcode_version(Generation::of(family.target()));
+
+    a.here("trap_entry");
+    gcn! { a; s_branch trap; }
+    a.here("restore_entry");
+    gcn! { a; s_branch restore; }
+
+    a.bind(trap);
+    if let Some(version) = version {
+        gcn! { a; s_version version; }
+    }
+    trap::dispatch(&mut a, save);
+    a.bind(save);
+    save::save(&mut a);
+    a.bind(restore);
+    restore::restore(&mut a);
+
+    if version.is_some() {
+        (0..END_MARKERS).for_each(|_| a.s_code_end());
+    }
+    a.finish_array(family.size_limit())
+}
+
+/// The operand of `s_version`. Nothing is known to read it, but AMD's handlers have one here.
+fn microcode_version(generation: Generation) -> Option<u16> {
+    const WAVE32: u16 = 0x4000;
+    match generation {
+        Generation::Gfx8 | Generation::Gfx9 => None,
+        Generation::Gfx10 => Some(WAVE32 | 4),
+        Generation::Gfx11 => Some(WAVE32 | 6),
+        Generation::Gfx12 => Some(WAVE32 | 9),
+    }
+}

@@ -1,0 +1,149 @@
+//! Where things are in the record, worked out from the wave's allocation registers.
+//!
+//! A record is the VGPRs, any AccVGPRs or shared VGPRs, the SGPRs, the hardware block and, for the
+//! first wave of a workgroup, the LDS.
+
+use cwsr_arch::{AccVgprs, Allocation, Field, MemoryAccess, Spec, record_word};
+
+use super::frame::*;
+use crate::{Asm, S, gcn};
+
+pub const WORD_BYTES: u32 = 4;
+/// The size of one register of 32 lanes.
+pub const NARROW_ROW_BYTES: u32 = 32 * WORD_BYTES;
+/// The size of the SGPR block, where that does not vary.
+pub const FIXED_SGPR_BYTES: u32 = Allocation::FIXED_SGPRS * WORD_BYTES;
+/// The SGPR slots that can hold a register. VCC is the last two.
+pub const SGPR_SLOTS: u16 = 108;
+
+// What one step of each allocation field stands for, in registers.
+const VGPR_STEP: u32 = 4;
+const FILE_STEP: u32 = 8;
+const SHARED_VGPR_STEP: u32 = 8;
+pub const SGPR_STEP: u16 = 16;
+
+/// The size of one register in the family's smallest wave.
+pub fn smallest_row_bytes(spec: &Spec) -> u32 {
+    spec.allocation.lanes[0] * WORD_BYTES
+}
+
+/// The size of one register in the family's largest wave.
+pub fn largest_row_bytes(spec: &Spec) -> u32 {
+    spec.allocation.lanes.iter().fold(0, |most, lanes| most.max(lanes * WORD_BYTES))
+}
+
+/// Sets `dst` to `unit` times one more than `field`.
+fn read_size(a: &mut Asm, dst: S<1>, field: Field, unit: u32) {
+    gcn! { a;
+        s_getreg_b32 dst, field;
+        s_add_u32 dst, dst, 1;
+        s_lshl_b32 dst, dst, unit.ilog2();
+    }
+}
+
+pub fn count_vgprs(a: &mut Asm, dst: S<1>) {
+    read_size(a, dst, a.spec().allocation.vgprs, VGPR_STEP);
+}
+
+/// Counts the AccVGPRs of a wave that has `vgprs`.
+pub fn count_acc_vgprs(a: &mut Asm, dst: S<1>, vgprs: S<1>) {
+    match a.spec().allocation.acc_vgprs {
+        AccVgprs::None => gcn! { a; s_mov_b32 dst, 0; },
+        AccVgprs::SameAsVgprs => gcn! { a; s_mov_b32 dst, vgprs; },
+        AccVgprs::Rest(file) => {
+            read_size(a, dst, file, FILE_STEP);
+            gcn! { a; s_sub_u32 dst, dst, vgprs; }
+        }
+    }
+}
+
+/// Counts the shared VGPRs that `field` describes, and sets SCC if there are any.
+pub fn count_shared_vgprs(a: &mut Asm, dst: S<1>, field: Field) {
+    gcn! { a;
+        s_getreg_b32 dst, field;
+        s_lshl_b32 dst, dst, SHARED_VGPR_STEP.ilog2();
+    }
+}
+
+/// Sets `dst` to the offset of the SGPR block.
+pub fn find_sgprs(a: &mut Asm, dst: S<1>, temp: S<1>) {
+    let spec = a.spec();
+    let allocation = &spec.allocation;
+    let (field, registers) = match allocation.acc_vgprs {
+        AccVgprs::None => (allocation.vgprs, VGPR_STEP),
+        AccVgprs::SameAsVgprs => (allocation.vgprs, 2 * VGPR_STEP),
+        AccVgprs::Rest(file) => (file, FILE_STEP),
+    };
+    read_size(a, dst, field, registers * smallest_row_bytes(spec));
+    if let Some(wave64) = spec.registers.wave64 {
+        gcn! { a;
+            s_getreg_b32 temp, wave64;
+            s_lshl_b32 dst, dst, temp;
+        }
+    }
+    if let Some(shared) = allocation.shared_vgprs {
+        gcn! { a;
+            s_getreg_b32 temp, shared;
+            s_lshl_b32 temp, temp, (SHARED_VGPR_STEP * NARROW_ROW_BYTES).ilog2();
+            s_add_u32 dst, dst, temp;
+        }
+    }
+}
+
+/// Sets `dst` to the size of the SGPR block, which `field` describes.
+pub fn measure_sgprs(a: &mut Asm, dst: S<1>, field: Field) {
+    read_size(a, dst, field, u32::from(SGPR_STEP) * WORD_BYTES);
+}
+
+/// Sets `dst` to the offset of the SGPR block if that has a fixed size, and else to that of the
+/// hardware block. Returns how far the hardware block is from there.
+pub fn find_scalar_state(a: &mut Asm, dst: S<1>, temp: S<1>) -> u32 {
+    find_sgprs(a, dst, temp);
+    if let Some(field) = a.spec().allocation.sgprs {
+        measure_sgprs(a, temp, field);
+        gcn! { a; s_add_u32 dst, dst, temp; }
+    }
+    hardware_distance(a.spec())
+}
+
+/// How far the hardware block is from the place that [`find_scalar_state`] finds.
+pub fn hardware_distance(spec: &Spec) -> u32 {
+    if spec.allocation.sgprs.is_some() { 0 } else { FIXED_SGPR_BYTES }
+}
+
+/// How far the slot of trap temporary `number` is from that place.
+pub fn ttmp_distance(spec: &Spec, number: u16) -> u32 {
+    let area = hardware_distance(spec).saturating_add_signed(spec.record.ttmp_area);
+    area + u32::from(number) * WORD_BYTES
+}
+
+/// Sets `dst` to the address in the record word `word`.
+pub fn take_address(a: &mut Asm, dst: S<2>, word: S<2>) {
+    gcn! { a;
+        s_mov_b32 dst.lo(), word.lo();
+        s_and_b32 dst.hi(), word.hi(), address_high_mask(a.spec());
+    }
+}
+
+/// Makes [`RECORD`] a descriptor of the record, in which each lane has its own word of a row.
+pub fn describe(a: &mut Asm, word: S<2>, format: u32) {
+    let (address, size, flags) = (RECORD.part::<2>(0), RECORD.part(2), RECORD.part(3));
+    take_address(a, address, word);
+    gcn! { a;
+        s_or_b32 address.hi(), address.hi(), MemoryAccess::DESCRIPTOR_STRIDE_4;
+        s_mov_b32 flags, format;
+    }
+    if a.spec().protocol.word_has_memory_type {
+        let atc = (record_word::ATC_BIT, 1, MemoryAccess::DESCRIPTOR_ATC_BIT);
+        let mtype = (record_word::MTYPE_SHIFT, 3, MemoryAccess::DESCRIPTOR_MTYPE_SHIFT);
+        let temp = size;
+        for (from, width, to) in [atc, mtype] {
+            gcn! { a;
+                s_bfe_u32 temp, word.hi(), bit_field(from - u32::BITS, width);
+                s_lshl_b32 temp, temp, to;
+                s_or_b32 flags, flags, temp;
+            }
+        }
+    }
+    gcn! { a; s_mov_b32 size, MemoryAccess::DESCRIPTOR_RECORDS; }
+}

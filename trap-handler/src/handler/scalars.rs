@@ -1,0 +1,267 @@
+//! Scalar state, moved by scalar loads and stores straight from and to where it lives.
+
+use cwsr_arch::registers::{EXCP_FLAG_USER, MODE, SCHED_MODE, SCRATCH, STATUS, TRAP_CTRL};
+use cwsr_arch::{Errata, HwReg, Slot, Spec, XnackMask, barrier};
+use cwsr_isa::{File, Reg};
+
+use super::barriers;
+use super::frame::*;
+use super::record::{self, SGPR_SLOTS, SGPR_STEP, WORD_BYTES};
+use crate::builder::ScalarBase;
+use crate::{Asm, Counter, EXEC, M0, S, VCC, gcn, s, ttmp};
+
+const WIDEST_STORE: u16 = 4;
+const WIDEST_LOAD: u16 = 16;
+
+/// Where the value of a slot of the hardware block lives while the handler runs.
+enum Home {
+    Scalar(S<1>),
+    Hardware(HwReg),
+    /// The slot always holds 0.
+    Nowhere,
+    Barrier(i32),
+}
+
+fn home(spec: &Spec, slot: Slot) -> Home {
+    match slot {
+        Slot::M0 => Home::Scalar(M0),
+        Slot::PcLo => Home::Scalar(PC.lo()),
+        Slot::PcHi => Home::Scalar(PC.hi()),
+        Slot::ExecLo => Home::Scalar(WORK.lo()),
+        Slot::ExecHi if spec.allocation.lanes.contains(&64) => Home::Scalar(WORK.hi()),
+        Slot::ExecHi => Home::Nowhere,
+        Slot::State => Home::Scalar(state(spec)),
+        Slot::Flags => Home::Hardware(spec.registers.flags),
+        Slot::XnackMaskLo => match spec.registers.xnack_mask {
+            XnackMask::Register(mask) => Home::Hardware(mask),
+            XnackMask::SgprPair | XnackMask::None => Home::Scalar(XNACK_MASK.lo()),
+        },
+        Slot::XnackMaskHi => Home::Scalar(XNACK_MASK.hi()),
+        Slot::Mode => Home::Hardware(MODE),
+        Slot::TbaLo => Home::Scalar(TBA.lo()),
+        Slot::TbaHi => Home::Scalar(TBA.hi()),
+        Slot::ScratchLo => Home::Hardware(SCRATCH[0]),
+        Slot::ScratchHi => Home::Hardware(SCRATCH[1]),
+        Slot::UserFlags => Home::Hardware(EXCP_FLAG_USER),
+        Slot::TrapCtrl => Home::Hardware(TRAP_CTRL),
+        Slot::Status => Home::Hardware(STATUS),
+        Slot::SchedMode => Home::Hardware(SCHED_MODE),
+        Slot::Barrier => Home::Barrier(barrier::WORKGROUP),
+        Slot::ClusterBarrier => Home::Barrier(barrier::CLUSTER),
+    }
+}
+
+/// The slots of the hardware block, each with its number.
+pub fn slots(spec: &Spec) -> impl Iterator<Item = (u16, Slot)> + use<> {
+    (0..).zip(spec.record.slots).filter_map(|(number, slot)| Some((number, (*slot)?)))
+}
+
+/// Puts what a save writes to `slot` in `dst`.
+pub fn read_slot(a: &mut Asm, slot: Slot, dst: S<1>) {
+    match home(a.spec(), slot) {
+        Home::Scalar(register) => gcn! { a; s_mov_b32 dst, register; },
+        Home::Hardware(register) => gcn! { a; s_getreg_b32 dst, register; },
+        Home::Nowhere => gcn! { a; s_mov_b32 dst, 0; },
+        Home::Barrier(id) => barriers::read_state(a, dst, id),
+    }
+}
+
+/// Splits ascending `numbers` into adjacent ones that one access can move, as (first, count).
+fn pieces(numbers: impl IntoIterator<Item = u16>, widest: u16) -> Vec<(u16, u16)> {
+    let numbers = Vec::from_iter(numbers);
+    let mut pieces = Vec::new();
+    for adjacent in numbers.chunk_by(|low, high| low + 1 == *high) {
+        let (mut first, end) = (adjacent[0], adjacent[0] + adjacent.len() as u16);
+        while first < end {
+            let count = widest.min(1 << (end - first).ilog2());
+            pieces.push((first, count));
+            first += count;
+        }
+    }
+    pieces
+}
+
+fn registers(file: File, (first, count): (u16, u16)) -> Reg {
+    Reg::new(file, first, count as u8)
+}
+
+fn bytes(words: u16) -> u32 {
+    u32::from(words) * WORD_BYTES
+}
+
+/// Points a base at the place that [`record::find_scalar_state`] finds. `address` is the record's,
+/// and where only a descriptor reaches the record, [`RECORD`] must be one.
+fn point_at_scalar_state(a: &mut Asm, address: S<2>) -> ScalarBase {
+    let spec = a.spec();
+    let spare = spare(spec);
+    record::find_scalar_state(a, spare.lo(), spare.hi());
+    let base = if spec.protocol.word_has_memory_type {
+        ScalarBase::Descriptor(RECORD)
+    } else {
+        gcn! { a; s_and_b32 spare.hi(), address.hi(), address_high_mask(spec); }
+        ScalarBase::Address(spare)
+    };
+    let pointer = base.address();
+    gcn! { a;
+        s_add_u32 pointer.lo(), address.lo(), spare.lo();
+        s_addc_u32 pointer.hi(), pointer.hi(), 0;
+    }
+    base
+}
+
+/// Calls `access` with the registers and the offset of each piece of the SGPR block, and leaves
+/// `base` at that block. `size` may be one of the first SGPRs, because those come last.
+fn for_sgprs(
+    a: &mut Asm,
+    base: ScalarBase,
+    size: S<1>,
+    widest: u16,
+    access: impl Fn(&mut Asm, Reg, u32),
+) {
+    let spec = a.spec();
+    let varies = spec.allocation.sgprs;
+    if let Some(field) = varies {
+        record::measure_sgprs(a, size, field);
+        gcn! { a;
+            s_sub_u32 base.address().lo(), base.address().lo(), size;
+            s_subb_u32 base.address().hi(), base.address().hi(), 0;
+        }
+    }
+    // These are the top of any allocation. In a full one they have no other name.
+    let named: &[_] = if varies.is_some() { &[FLAT_SCRATCH, XNACK_MASK, VCC] } else { &[VCC] };
+    let first_named = SGPR_SLOTS - 2 * named.len() as u16;
+    let access_from = |a: &mut Asm, first: u16| {
+        for piece in pieces(first..first_named.min(first + SGPR_STEP), widest) {
+            access(a, registers(File::Sgpr, piece), bytes(piece.0));
+        }
+    };
+    let first_sgprs = a.label("first_sgprs");
+    for first in (SGPR_STEP..first_named).step_by(SGPR_STEP.into()) {
+        if varies.is_some() {
+            gcn! { a;
+                s_cmp_eq_u32 size, bytes(first);
+                s_cbranch_scc1 first_sgprs;
+            }
+        }
+        access_from(a, first);
+    }
+    for (pair, slot) in named.iter().zip((first_named..).step_by(2)) {
+        access(a, pair.0, bytes(slot));
+    }
+    a.bind(first_sgprs);
+    access_from(a, 0);
+}
+
+/// Follows each scalar store.
+pub fn finish_store(a: &mut Asm) {
+    if a.spec().has(Errata::SERIAL_SCALAR_STORES) {
+        gcn! { a; wait_for &[Counter::Scalar]; }
+    }
+}
+
+/// Saves the trap temporaries, the hardware block and the SGPRs. EXEC keeps the record word.
+pub fn store_all(a: &mut Asm) {
+    let spec = a.spec();
+    a.here("save_scalars");
+    if let Some(error) = spec.registers.ecc_error
+        && spec.has(Errata::ECC_BLOCKS_SCALAR_STORES)
+    {
+        gcn! { a; s_setreg_imm32_b32 error, 0; }
+    }
+    if let Some(format) = spec.memory.descriptor_word3
+        && spec.protocol.word_has_memory_type
+    {
+        record::describe(a, EXEC, format);
+    }
+    let base = point_at_scalar_state(a, EXEC);
+    let store = |a: &mut Asm, data: Reg, offset: u32| {
+        gcn! { a; scalar_store data, base => offset(offset), coherent; }
+        finish_store(a);
+    };
+    for piece in pieces(kept_ttmps(spec), WIDEST_STORE) {
+        store(a, registers(File::Ttmp, piece), record::ttmp_distance(spec, piece.0));
+    }
+    store_hardware_block(a, store);
+    for_sgprs(a, base, WORK.lo(), WIDEST_STORE, store);
+}
+
+fn store_hardware_block(a: &mut Asm, store: impl Fn(&mut Asm, Reg, u32)) {
+    // The PC and the user's EXEC already lie in the order of their slots. Once they are stored,
+    // their registers gather the others.
+    const IN_PLACE: [Slot; 4] = [Slot::PcLo, Slot::PcHi, Slot::ExecLo, Slot::ExecHi];
+    let spec = a.spec();
+    let offset = |number| record::hardware_distance(spec) + bytes(number);
+    let (in_place, others): (Vec<_>, Vec<_>) =
+        slots(spec).partition(|(_, slot)| IN_PLACE.contains(slot));
+    store(a, ttmp::<4>(0).0, offset(in_place[0].0));
+    let mut to_read = others.iter();
+    for (first, count) in pieces(others.iter().map(|&(number, _)| number), WIDEST_STORE) {
+        for (place, &(_, slot)) in (0..count).zip(&mut to_read) {
+            read_slot(a, slot, ttmp(place));
+        }
+        store(a, registers(File::Ttmp, (0, count)), offset(first));
+    }
+}
+
+/// The SGPR that holds `slot` between [`load_hardware_block`] and [`load_registers`].
+pub fn loaded(spec: &Spec, slot: Slot) -> Option<S<1>> {
+    slots(spec).find(|&(_, held)| held == slot).map(|(number, _)| s(number))
+}
+
+/// Starts to load the hardware block into the first SGPRs. Returns the base for the rest.
+pub fn load_hardware_block(a: &mut Asm) -> ScalarBase {
+    let spec = a.spec();
+    let base = point_at_scalar_state(a, RECORD.part(0));
+    let block = record::hardware_distance(spec);
+    for piece in pieces(0..spec.record.slots.len() as u16, WIDEST_LOAD) {
+        let dst = registers(File::Sgpr, piece);
+        gcn! { a; scalar_load dst, base => offset(block + bytes(piece.0)), coherent; }
+    }
+    if let Some(named) = spec.record.named_barriers {
+        gcn! { a; scalar_load barriers::NAMED_STATES.0, base => offset(block + named), coherent; }
+    }
+    base
+}
+
+/// Puts each loaded slot where it lives. No vector instruction may be in flight or follow.
+pub fn apply_hardware_block(a: &mut Asm) {
+    let spec = a.spec();
+    let registers = &spec.registers;
+    for (number, slot) in slots(spec) {
+        let value = s::<1>(number);
+        match (slot, home(spec, slot)) {
+            (Slot::Status, _) | (_, Home::Barrier(_)) => {}
+            (Slot::ExecLo, _) => gcn! { a; s_mov_b32 EXEC.lo(), value; },
+            (Slot::ExecHi, _) => gcn! { a; s_mov_b32 EXEC.hi(), value; },
+            (Slot::State, _) => {
+                gcn! { a; s_and_not1_b32 state(spec), value, registers.dropped_state(); }
+            }
+            // A request that has come in since the wave was launched must not be overwritten.
+            (Slot::Flags, _) => {
+                write_bits(a, registers.flags, !registers.asynchronous_flags(), value, WORK.lo());
+            }
+            // The SGPR block has this pair too, and these slots override it.
+            (Slot::XnackMaskLo, Home::Scalar(_)) => gcn! { a; s_mov_b32 WORK.lo(), value; },
+            (Slot::XnackMaskHi, _) => gcn! { a; s_mov_b32 WORK.hi(), value; },
+            (_, Home::Scalar(register)) => gcn! { a; s_mov_b32 register, value; },
+            (_, Home::Hardware(register)) => gcn! { a; s_setreg_b32 register, value; },
+            (_, Home::Nowhere) => {}
+        }
+    }
+}
+
+/// Loads the trap temporaries and the SGPRs, all in one round trip.
+pub fn load_registers(a: &mut Asm, base: ScalarBase) {
+    let spec = a.spec();
+    let load = |a: &mut Asm, dst: Reg, offset: u32| {
+        gcn! { a; scalar_load dst, base => offset(offset), coherent; }
+    };
+    for piece in pieces(kept_ttmps(spec), WIDEST_LOAD) {
+        load(a, registers(File::Ttmp, piece), record::ttmp_distance(spec, piece.0));
+    }
+    for_sgprs(a, base, s(0), WIDEST_LOAD, load);
+    gcn! { a; wait_for &[Counter::Scalar]; }
+    if spec.registers.xnack_mask == XnackMask::SgprPair {
+        gcn! { a; s_mov_b64 XNACK_MASK, WORK; }
+    }
+}

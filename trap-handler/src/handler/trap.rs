@@ -1,0 +1,195 @@
+//! The trap entry: a save request is ours, and everything else is the second level's.
+
+use cwsr_arch::registers::TMA as TMA_REGISTERS;
+use cwsr_arch::{Errata, Protocol, TmaSource, message, tma};
+
+use super::frame::*;
+use super::{leave, parked, valu_trap};
+use crate::{Asm, LabelId, S, gcn, ttmp};
+
+/// How long a halted wave sleeps between looks at the save request, in units of 64 cycles.
+const HALTED_SLEEP: u16 = 16;
+/// The bit of the exception enables that covers all address watches.
+const WATCH_ENABLE: u32 = 1 << 7;
+/// The hardware gives the TMA in units of 256 bytes.
+const TMA_SHIFT: u32 = 8;
+const TRAP_INSTRUCTION_BYTES: u32 = 4;
+/// A wave that is halted on `s_endpgm` cannot be saved, so a halted wave's PC goes back this far.
+const HALT_REWIND_BYTES: u32 = 8;
+
+/// Goes to `save`, to the second level or back to the user.
+pub fn dispatch(a: &mut Asm, save: LabelId) {
+    let spec = a.spec();
+    let second_level = a.label("second_level");
+    parked::park_dependency_mode(a);
+    // SCC is the user's, so this comes before any arithmetic.
+    gcn! { a;
+        s_getreg_b32 state(spec), spec.registers.state;
+        s_and_not1_b32 state(spec), state(spec), spec.registers.dropped_state();
+    }
+    parked::file_dependency_mode(a);
+    let flags = WORK.lo();
+    if spec.protocol.ranks_causes {
+        serve_halted_wave(a, save, second_level);
+    }
+    gcn! { a; s_getreg_b32 flags, spec.registers.flags; }
+    if spec.protocol.ranks_causes {
+        pass_on_urgent_causes(a, flags, second_level);
+    }
+    gcn! { a;
+        s_bitcmp1_b32 flags, spec.registers.save_request.offset;
+        s_cbranch_scc1 save;
+        bind second_level;
+    }
+    call_second_level(a);
+    stand_in_for_second_level(a);
+}
+
+/// A halted wave would come straight back and flood the host with interrupts. Unless the host has
+/// asked for it, it stays here until it is saved.
+fn serve_halted_wave(a: &mut Asm, save: LabelId, second_level: LabelId) {
+    let spec = a.spec();
+    let [await_save, running] = ["await_save_request", "running"].map(|name| a.label(name));
+    if spec.has(Errata::SOFTWARE_SAVE_REQUESTS) {
+        // A software request can come while peers wait at a barrier, and ahead of SAVECTX.
+        let peers_released = a.label("peers_released");
+        gcn! { a;
+            s_bitcmp1_b32 PC.hi(), Protocol::SOFTWARE_BARRIER_BIT;
+            s_cbranch_scc0 peers_released;
+            s_barrier;
+            bind peers_released;
+            s_bitcmp1_b32 PC.hi(), Protocol::SOFTWARE_EARLY_BIT;
+            s_cbranch_scc1 await_save;
+        }
+    }
+    gcn! { a;
+        s_bitcmp1_b32 state(spec), spec.registers.halt.offset;
+        s_cbranch_scc0 running;
+    }
+    if spec.protocol.host_trap.is_some() {
+        // A halted wave runs no `s_trap`, so any trap id is the host's.
+        branch_if_any(a, spec.protocol.trap_id, WORK.lo(), second_level);
+    } else {
+        branch_if_host_trap(a, second_level);
+    }
+    a.bind(await_save);
+    test_field(a, spec.registers.save_request, WORK.lo());
+    gcn! { a;
+        s_cbranch_scc1 save;
+        s_sleep HALTED_SLEEP;
+        s_branch await_save;
+        bind running;
+    }
+}
+
+fn branch_if_host_trap(a: &mut Asm, label: LabelId) {
+    let spec = a.spec();
+    if let Some(bit) = spec.protocol.host_trap {
+        branch_if_any(a, bit, WORK.lo(), label);
+    } else if let Some(flag) = spec.registers.host_trap {
+        test_field(a, flag, WORK.lo());
+        gcn! { a; s_cbranch_scc1 label; }
+    }
+}
+
+/// These causes outrank a save request, which stays pending and brings the wave back afterwards.
+fn pass_on_urgent_causes(a: &mut Asm, flags: S<1>, second_level: LabelId) {
+    let spec = a.spec();
+    let registers = &spec.registers;
+    let (raised, temp) = (WORK.hi(), spare(spec).lo());
+    gcn! { a;
+        s_and_b32 temp, flags, registers.unmaskable;
+        s_cbranch_scc1 second_level;
+
+        s_getreg_b32 raised, registers.exceptions;
+        s_and_b32 temp, flags, registers.watches;
+        s_cselect_b32 temp, WATCH_ENABLE, 0;
+        s_or_b32 raised, raised, temp;
+        s_getreg_b32 temp, registers.enables;
+        s_and_b32 temp, temp, raised;
+        s_cbranch_scc1 second_level;
+    }
+    branch_if_any(a, spec.protocol.trap_id, temp, second_level);
+    if spec.has(Errata::SAVE_HIDES_SINGLE_STEP) {
+        test_field(a, registers.single_step, temp);
+        gcn! { a; s_cbranch_scc1 second_level; }
+    }
+}
+
+/// Jumps to the second level, which returns to the user itself. Falls through if there is none.
+fn call_second_level(a: &mut Asm) {
+    let spec = a.spec();
+    let absent = a.label("no_second_level");
+    let (entry, second_tma) = (WORK, ttmp(spec.protocol.second_tma_ttmp.into()));
+    if parked::is_parked_on_every_trap(spec) {
+        parked::park_replay(a);
+    }
+    let first_tma = find_tma(a, second_tma);
+    // The host changes the TMA at any time, but only the newer families read it past the cache.
+    let load = |a: &mut Asm, dst: S<2>, offset| {
+        let access = a.s_load_b64(dst, first_tma).offset(offset);
+        if spec.protocol.tma != TmaSource::RegisterPair {
+            access.coherent();
+        }
+    };
+    if let Some(flag) = spec.protocol.debugger_flag {
+        load(a, WORK, tma::DEBUGGER_FLAG);
+        insert_bits(a, flag, WORK.lo());
+    }
+    load(a, entry, tma::SECOND_LEVEL_TBA);
+    gcn! { a;
+        s_cmp_eq_u64 entry, 0;
+        s_cbranch_scc1 absent;
+    }
+    load(a, second_tma, tma::SECOND_LEVEL_TMA);
+    if !spec.protocol.ranks_causes {
+        // This family's second level takes SCC to be the user's.
+        gcn! { a; s_bitcmp1_b32 state(spec), spec.registers.scc.offset; }
+    }
+    gcn! { a;
+        s_setpc_b64 entry;
+        bind absent;
+    }
+}
+
+/// The registers with the address of the first-level TMA, which are `free` if it must be fetched.
+fn find_tma(a: &mut Asm, free: S<2>) -> S<2> {
+    let spec = a.spec();
+    match spec.protocol.tma {
+        TmaSource::RegisterPair => return TMA,
+        TmaSource::HardwareRegisters => gcn! { a;
+            s_getreg_b32 free.lo(), TMA_REGISTERS[0];
+            s_getreg_b32 free.hi(), TMA_REGISTERS[1];
+        },
+        TmaSource::Message => gcn! { a; s_sendmsg_rtn_b64 free, message::GET_TMA; },
+    }
+    // It can be in the upper half of the address space, so it is sign-extended.
+    gcn! { a;
+        s_lshl_b64 free, free, TMA_SHIFT;
+        s_bfe_i32 free.hi(), free.hi(), bit_field(0, spec.address_bits - u32::BITS);
+    }
+    free
+}
+
+/// Steps over `s_trap`, ignores a host trap, and halts the wave on anything else.
+fn stand_in_for_second_level(a: &mut Asm) {
+    let spec = a.spec();
+    let [step_over, resume] = ["step_over_trap", "resume"].map(|name| a.label(name));
+    valu_trap::repair(a);
+    // Where the first level cannot halt a wave, a host trap counts as `s_trap`.
+    let can_halt = spec.protocol.ranks_causes;
+    branch_if_host_trap(a, if can_halt { resume } else { step_over });
+    branch_if_any(a, spec.protocol.trap_id, WORK.lo(), step_over);
+    if can_halt {
+        gcn! { a; s_bitset1_b32 state(spec), spec.registers.halt.offset; }
+        rewind_pc(a, HALT_REWIND_BYTES);
+    }
+    gcn! { a;
+        s_branch resume;
+        bind step_over;
+        s_add_u32 PC.lo(), PC.lo(), TRAP_INSTRUCTION_BYTES;
+        s_addc_u32 PC.hi(), PC.hi(), 0;
+        bind resume;
+    }
+    leave::after_trap(a);
+}

@@ -1,0 +1,110 @@
+//! The vector registers beyond the window: VGPRs, then shared VGPRs or AccVGPRs.
+
+use cwsr_arch::{AccVgprs, Field, Spec, VgprIndexing};
+
+use super::record;
+use super::window::{Direction, Window};
+use crate::builder::Acc;
+use crate::{Asm, EXEC, LabelId, M0, S, V, gcn, v};
+
+// The operands that index mode can apply to.
+const INDEX_SOURCE: u16 = 1 << 0;
+const INDEX_DESTINATION: u16 = 1 << 3;
+
+fn uses_index_mode(spec: &Spec) -> bool {
+    spec.memory.indexing != VgprIndexing::Relative
+}
+
+/// Adds `index` to the register outside the window in each [`copy`] that follows.
+pub fn start_indexing(a: &mut Asm, direction: Direction, index: S<1>) {
+    match (uses_index_mode(a.spec()), direction) {
+        (true, Direction::Save) => gcn! { a; s_set_gpr_idx_on index, INDEX_SOURCE; },
+        (true, Direction::Restore) => gcn! { a; s_set_gpr_idx_on index, INDEX_DESTINATION; },
+        (false, _) => gcn! { a; s_mov_b32 M0, index; },
+    }
+}
+
+pub fn stop_indexing(a: &mut Asm) {
+    if uses_index_mode(a.spec()) {
+        gcn! { a; s_set_gpr_idx_off; }
+    }
+}
+
+/// Copies `indexed` to `staged` on a save, and back on a restore.
+pub fn copy(a: &mut Asm, direction: Direction, staged: V<1>, indexed: V<1>) {
+    match (uses_index_mode(a.spec()), direction) {
+        (true, Direction::Save) => gcn! { a; v_mov_b32 staged, indexed; },
+        (true, Direction::Restore) => gcn! { a; v_mov_b32 indexed, staged; },
+        (false, Direction::Save) => gcn! { a; v_movrels_b32 staged, indexed; },
+        (false, Direction::Restore) => gcn! { a; v_movreld_b32 indexed, staged; },
+    }
+}
+
+pub fn transfer(a: &mut Asm, window: &mut Window) {
+    let allocation = &a.spec().allocation;
+    let (direction, next) = (window.direction, window.next);
+    let [registers, vgprs_done] =
+        ["vgprs", "vgprs_done"].map(|name| a.label(&direction.name(name)));
+    window.use_own_wave_size(a);
+    gcn! { a; s_add_u32 next, window.capacity, window.first_vgpr(); }
+    window.measure(a, window.offset, next);
+    record::count_vgprs(a, window.left);
+    gcn! { a; s_sub_u32 window.left, window.left, next; }
+    skip_if_none_left(a, window, vgprs_done);
+
+    a.bind(registers);
+    let moves = a.run(&direction.name("vgpr_moves"), window.size, |a, row| {
+        copy(a, direction, window.register(row), v(row));
+    });
+    window.stage(a, "vgpr", moves, |a| start_indexing(a, direction, next));
+    stop_indexing(a);
+    a.bind(vgprs_done);
+
+    // `next` is now the number of VGPRs, and `offset` is at the block behind them.
+    if let Some(field) = allocation.shared_vgprs {
+        go_on_to_shared_vgprs(a, window, field, registers);
+    }
+    if allocation.acc_vgprs != AccVgprs::None {
+        transfer_acc_vgprs(a, window);
+    }
+}
+
+fn skip_if_none_left(a: &mut Asm, window: &Window, done: LabelId) {
+    gcn! { a;
+        s_cmp_eq_u32 window.left, 0;
+        s_cbranch_scc1 done;
+    }
+}
+
+/// Shared VGPRs are numbered on from the others, so the loop at `registers` runs once more, on 32
+/// lanes. Only wave64 has them, and `wide` is 0 when that loop comes back here.
+fn go_on_to_shared_vgprs(a: &mut Asm, window: &Window, field: Field, registers: LabelId) {
+    let Some(wide) = window.wide else { return };
+    let done = a.label(&window.direction.name("shared_vgprs_done"));
+    gcn! { a;
+        s_cmp_eq_u32 wide, 0;
+        s_cbranch_scc1 done;
+        s_mov_b32 wide, 0;
+        s_mov_b32 EXEC.hi(), 0;
+    }
+    record::count_shared_vgprs(a, window.left, field);
+    gcn! { a;
+        s_cbranch_scc1 registers;
+        bind done;
+    }
+}
+
+fn transfer_acc_vgprs(a: &mut Asm, window: &mut Window) {
+    let (direction, next) = (window.direction, window.next);
+    let done = a.label(&direction.name("acc_vgprs_done"));
+    record::count_acc_vgprs(a, window.left, next);
+    skip_if_none_left(a, window, done);
+    gcn! { a; s_mov_b32 next, 0; }
+    let moves = a.run(&direction.name("acc_vgpr_moves"), window.size, |a, row| match direction {
+        Direction::Save => gcn! { a; v_accvgpr_read_b32 window.register(row), Acc(row); },
+        Direction::Restore => gcn! { a; v_accvgpr_write_b32 Acc(row), window.register(row); },
+    });
+    window.stage(a, "acc_vgpr", moves, |a| start_indexing(a, direction, next));
+    stop_indexing(a);
+    a.bind(done);
+}
