@@ -6,6 +6,7 @@ mod check;
 mod decode;
 pub mod files;
 mod generate;
+pub mod shape;
 pub mod terminal;
 
 use std::io;
