@@ -19,7 +19,7 @@ mod workgroup;
 
 pub use barrier::{Barrier, Cluster};
 pub use event::{Access, Event, LdsAccess, Observer, Place, StoreFailure};
-pub use machine::{Answer, Machine, Schedule};
+pub use machine::{Machine, Schedule};
 pub use memory::{Memory, Region};
 pub use noise::Noise;
 pub use pending::Cost;

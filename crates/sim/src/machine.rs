@@ -7,17 +7,6 @@ use crate::{
     Cluster, Exit, Group, Memory, Observer, Program, Start, Stop, Thread, Workgroup, slot,
 };
 
-/// When the hardware answers the save handshake. Which it does is not established.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Answer {
-    /// Before the wave's next instruction.
-    AtOnce,
-    /// Some instructions later.
-    Late,
-    /// Later, and only once every wave of the workgroup has asked.
-    WhenAllHaveAsked,
-}
-
 /// One interleaving of the waves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Schedule {
@@ -25,14 +14,17 @@ pub struct Schedule {
     pub turn: u32,
     /// Whether the last wave starts.
     pub reversed: bool,
-    /// When the handshake is answered.
-    pub answer: Answer,
+    /// How many instructions a wave runs before its save handshake is answered.
+    pub answer_delay: u32,
+    /// Whether the answer also waits until every wave of the workgroup has asked. Whether it does
+    /// on hardware is not established.
+    pub answers_together: bool,
 }
 
 impl Default for Schedule {
-    /// Each wave in order runs as far as it can.
+    /// Each wave in order runs as far as it can, and polls a few times for its answer.
     fn default() -> Self {
-        Self { turn: u32::MAX, reversed: false, answer: Answer::Late }
+        Self { turn: u32::MAX, reversed: false, answer_delay: 12, answers_together: false }
     }
 }
 

@@ -93,6 +93,14 @@ pub(crate) struct BarrierView {
     pub seen: u32,
     /// The complete bit, for barriers that have none in STATE_PRIV.
     pub complete: bool,
+    pub touch: Option<Touch>,
+}
+
+impl BarrierView {
+    /// The place of barrier `id` in [`Thread::barriers`].
+    pub fn index(id: i32) -> usize {
+        if id < 0 { (-id - 1) as usize } else { 4 }
+    }
 }
 
 /// One wave in a run.
@@ -123,7 +131,6 @@ pub struct Thread {
     pub(crate) scc_writer: Option<usize>,
     /// Workgroup, workgroup trap, cluster and cluster trap barrier, then the named one.
     pub(crate) barriers: [BarrierView; 5],
-    pub(crate) barrier_touch: Option<Touch>,
     pub(crate) scalar_touches: [Option<Touch>; slot::COUNT],
     pub(crate) row_touches: Vec<Option<Touch>>,
     pub(crate) hwreg_touches: [Option<Touch>; 64],
@@ -148,7 +155,6 @@ impl Thread {
             blocked: false,
             scc_writer: None,
             barriers: Default::default(),
-            barrier_touch: None,
             scalar_touches: [None; slot::COUNT],
             row_touches: vec![None; wave.rows()],
             hwreg_touches: [None; 64],
@@ -186,9 +192,9 @@ impl Thread {
         }
     }
 
-    /// The instructions that signalled or set up one of the user's split barriers.
-    pub fn barrier_touch(&self) -> Option<Touch> {
-        self.barrier_touch
+    /// The instructions that signalled or set up split barrier `id`; for a named one, any of those.
+    pub fn barrier_touch(&self, id: i32) -> Option<Touch> {
+        self.barriers[BarrierView::index(id)].touch
     }
 
     /// The instructions that wrote a hardware register; for the one that holds SCC, that too.

@@ -5,6 +5,7 @@ use cwsr_arch::{Barriers, Field, registers};
 use cwsr_isa::{Inst, Op, Operand};
 
 use super::{Cpu, Flow, Outcome, UNKNOWN, Unmodelled};
+use crate::thread::BarrierView;
 use crate::{Barrier, Event, Touch};
 
 const UNKNOWN_BARRIER: Unmodelled = Unmodelled(Some("on this barrier"));
@@ -28,8 +29,11 @@ impl Cpu<'_> {
             _ => {}
         }
         let (id, members) = self.barrier_operand(inst.src[0])?;
-        if inst.op != Op::s_get_barrier_state && !matches!(id, WORKGROUP_TRAP | CLUSTER_TRAP) {
-            Touch::note(&mut self.thread.barrier_touch, self.thread.offset);
+        if inst.op != Op::s_get_barrier_state {
+            Touch::note(
+                &mut self.thread.barriers[BarrierView::index(id)].touch,
+                self.thread.offset,
+            );
         }
         match inst.op {
             Op::s_barrier_init if id >= 0 => {
@@ -117,7 +121,7 @@ impl Cpu<'_> {
                 self.thread.wave.set(field, 0);
                 complete
             }
-            None => std::mem::take(&mut self.thread.barriers[view(id)].complete),
+            None => std::mem::take(&mut self.thread.barriers[BarrierView::index(id)].complete),
         };
         if !complete && self.barrier_mut(id).is_some() {
             return Flow::Blocked;
@@ -134,12 +138,14 @@ impl Cpu<'_> {
             let Some(completions) = self.barrier_mut(id).map(|barrier| barrier.completions) else {
                 continue;
             };
-            if std::mem::replace(&mut self.thread.barriers[view(id)].seen, completions)
-                < completions
+            if std::mem::replace(
+                &mut self.thread.barriers[BarrierView::index(id)].seen,
+                completions,
+            ) < completions
             {
                 match self.complete_bit(id) {
                     Some(field) => self.thread.wave.set(field, 1),
-                    None => self.thread.barriers[view(id)].complete = true,
+                    None => self.thread.barriers[BarrierView::index(id)].complete = true,
                 }
             }
         }
@@ -173,9 +179,4 @@ impl Cpu<'_> {
             cluster.trap.leave();
         }
     }
-}
-
-/// The index of barrier `id` in [`crate::Thread::barriers`].
-fn view(id: i32) -> usize {
-    if id < 0 { (-id - 1) as usize } else { 4 }
 }

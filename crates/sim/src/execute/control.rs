@@ -6,10 +6,7 @@ use cwsr_isa::{File, Inst, Op, Operand, Reg, Wait};
 use super::{Cpu, Flow, Outcome, UNKNOWN, Unmodelled};
 use crate::pending::{Destination, Kind};
 use crate::thread::Request;
-use crate::{Answer, Event, Exit, Place};
-
-/// How many instructions a late answer to the handshake takes: a few rounds of any poll.
-const LATE_ANSWER: u32 = 12;
+use crate::{Event, Exit, Place};
 
 const UNKNOWN_MESSAGE: Unmodelled = Unmodelled(Some("with this message"));
 
@@ -156,7 +153,7 @@ impl Cpu<'_> {
         if !self.thread.has_asked() {
             self.group.yet_to_ask -= 1;
         }
-        let delay = if self.schedule.answer == Answer::AtOnce { 0 } else { LATE_ANSWER };
+        let delay = self.schedule.answer_delay;
         self.thread.request = Request::Due(self.thread.cost().instructions + delay);
     }
 

@@ -14,9 +14,7 @@ use cwsr_isa::{Flags, Inst, Unit};
 
 use crate::program::Step;
 use crate::thread::Request;
-use crate::{
-    Answer, Cluster, Event, Exit, Group, Memory, Observer, Program, Schedule, Stop, Thread, slot,
-};
+use crate::{Cluster, Event, Exit, Group, Memory, Observer, Program, Schedule, Stop, Thread, slot};
 
 /// One wave with all that it can reach, for the length of its turn.
 pub(crate) struct Cpu<'m> {
@@ -165,7 +163,7 @@ impl<'m> Cpu<'m> {
     }
 
     fn may_answer(&self) -> bool {
-        self.schedule.answer != Answer::WhenAllHaveAsked || self.group.yet_to_ask == 0
+        !self.schedule.answers_together || self.group.yet_to_ask == 0
     }
 
     fn leave(&mut self, exit: Exit) {
