@@ -23,7 +23,7 @@ mod signature;
 mod suggest;
 mod table;
 mod target;
-mod text;
+pub mod text;
 mod wait;
 
 pub use check::EncodeError;

@@ -1,0 +1,19 @@
+//! Bounds on what a source may ask for. Each is far above what a handler needs.
+
+/// Brackets, unary operators and blocks within one another; also macros within macros.
+pub const NESTING: usize = 64;
+/// SP3 function calls within one another.
+pub const CALL_DEPTH: usize = 32;
+/// Statements and expressions that one SP3 source may evaluate.
+pub const STEPS: usize = 1_000_000;
+/// Tokens that the macros of one SP3 source may produce.
+pub const MACRO_TOKENS: usize = 1_000_000;
+/// Words of output.
+pub const WORDS: usize = 1 << 22;
+/// Passes over an LLVM-syntax source, and so links in a chain of symbols defined after their use.
+pub const PASSES: usize = 8;
+/// Warnings that are kept.
+pub const WARNINGS: usize = 100;
+
+/// Blocks, calls and expressions under evaluation at once, which bounds the stack.
+pub(crate) const EVALUATION_DEPTH: usize = 200;

@@ -1,0 +1,279 @@
+//! The words of an SP3 shader: its instructions and labels, and what SP3 adds by itself.
+
+use std::collections::HashMap;
+
+use cwsr_isa::text::{self, Argument, Dialect};
+use cwsr_isa::{Generation, Inst, Op, did_you_mean};
+
+use super::doubts;
+use super::machine::Machine;
+use super::parse::KEYWORDS;
+use crate::diagnostic::{Fault, Result, bail};
+use crate::evaluate::Evaluate;
+use crate::expression::{Expression, Form};
+use crate::instruction::{Instruction, Written, branch_distance};
+use crate::lexer::Token;
+use crate::program::WORD;
+use crate::source::Span;
+use crate::value::Value;
+
+const SETTINGS: [&str; 3] = ["asic", "type", "wave_size"];
+/// From gfx10, so many `s_code_end` follow the last instruction.
+const END_MARKERS: usize = 5;
+/// In all of AMD's sources, the version word follows the branches at the two entry points.
+const USUAL_VERSION_OFFSET: usize = 2 * WORD;
+/// Before gfx10, SP3 fills the unused destination of `s_setreg_imm32_b32` with ones.
+const UNUSED_DESTINATION: u32 = 0x7f << 16;
+
+/// What is known of the shader so far.
+#[derive(Default)]
+pub(super) struct Shader<'a> {
+    /// Where it starts, once it has.
+    span: Option<Span>,
+    is_open: bool,
+    is_wave32: Option<bool>,
+    has_version: bool,
+    /// The labels of the shader, and of each call in progress.
+    scopes: Vec<Labels<'a>>,
+    /// How often each function's label has been placed.
+    placed: HashMap<(&'a str, &'a str), usize>,
+}
+
+#[derive(Default)]
+struct Labels<'a> {
+    offsets: HashMap<&'a str, usize>,
+    branches: Vec<Branch<'a>>,
+}
+
+/// A branch whose distance is still to be filled in.
+struct Branch<'a> {
+    offset: usize,
+    label: &'a str,
+    span: Span,
+    /// Its label is not in the function that it was written in.
+    leaves_function: bool,
+}
+
+impl<'a> Machine<'_, 'a> {
+    pub(super) fn open_shader(&mut self, span: Span) -> Result {
+        if self.shader.span.replace(span).is_some() {
+            bail!(span, "a source has one shader");
+        }
+        self.shader.is_open = true;
+        self.open_labels();
+        Ok(())
+    }
+
+    pub(super) fn close_shader(&mut self) -> Result {
+        self.shader.is_open = false;
+        self.close_labels()
+    }
+
+    /// Adds what follows the last instruction.
+    pub(super) fn finish(&mut self) -> Result {
+        let Some(span) = self.shader.span else {
+            bail!(Span::default(), "the source has no `shader main` block");
+        };
+        if self.output.words.is_empty() {
+            bail!(span, "the shader has no instructions");
+        }
+        if Op::s_code_end.name(self.target).is_some() {
+            self.add_version(span);
+            (0..END_MARKERS).for_each(|_| self.add(Inst::new(Op::s_code_end)));
+        }
+        let even = self.output.words.len().next_multiple_of(2);
+        self.output.words.resize(even, 0);
+        Ok(())
+    }
+
+    fn add(&mut self, inst: Inst) {
+        inst.encode(self.target, &mut self.output.words).expect("the chip has the instruction");
+    }
+
+    /// Adds the version word, unless the chip has none or it is there already.
+    fn add_version(&mut self, span: Span) {
+        let version = text::version(self.target, self.shader.is_wave32.unwrap_or(true));
+        let Some(imm) = version.filter(|_| !self.shader.has_version) else { return };
+        let doubt = "SP3 adds an `s_version`, which is put ahead of this line; it is known to go \
+                     there only after two opening branches";
+        self.warn(span, (self.output.offset() != USUAL_VERSION_OFFSET).then(|| doubt.into()));
+        if let (None, Some(shader)) = (self.shader.is_wave32, self.shader.span) {
+            self.warn(
+                shader,
+                Some("with no `wave_size(...)` the version word says 32, but SP3's may not".into()),
+            );
+        }
+        self.shader.has_version = true;
+        self.add(Inst { imm, ..Inst::new(Op::s_version) });
+    }
+
+    fn need_shader(&self, what: Token) -> Result {
+        if !self.shader.is_open {
+            bail!(what.span, "`{}` is outside `shader main` ... `end`", what.text);
+        }
+        Ok(())
+    }
+
+    pub(super) fn setting(&mut self, name: Token<'a>, arguments: &[Expression<'a>]) -> Result {
+        if !SETTINGS.contains(&name.text) {
+            return Err(self.unknown_function(name, &SETTINGS));
+        }
+        self.need_shader(name)?;
+        let [argument] = arguments else { bail!(name.span, "`{}` takes one argument", name.text) };
+        if !self.output.words.is_empty() {
+            bail!(name.span, "`{}` must come before the first instruction", name.text);
+        }
+        let doubt = match (name.text, &argument.form) {
+            ("wave_size", _) => {
+                let lanes = self.integer(argument)?;
+                let has_choice = text::version(self.target, true).is_some();
+                if lanes != 64 && (lanes != 32 || !has_choice) {
+                    bail!(argument.span, "{} has no waves of {lanes} lanes", self.target);
+                }
+                self.shader.is_wave32 = Some(lanes == 32);
+                (lanes == 64 && has_choice)
+                    .then_some("the version word for 64 lanes is LLVM's, and SP3's may differ")
+            }
+            ("type", Form::Name("CS")) | ("asic", Form::Name("DEFAULT" | "VI")) => None,
+            ("type", _) => bail!(argument.span, "only `type(CS)` is supported"),
+            _ => Some("this is ignored: the target alone decides the encoding"),
+        };
+        self.warn(argument.span, doubt.map(Into::into));
+        Ok(())
+    }
+
+    pub(super) fn open_labels(&mut self) {
+        self.shader.scopes.push(Labels::default());
+    }
+
+    /// Fills in the branches of the innermost scope, and hands those that leave it to the next.
+    pub(super) fn close_labels(&mut self) -> Result {
+        let Labels { offsets, branches } = self.shader.scopes.pop().unwrap_or_default();
+        for branch in branches {
+            let Branch { offset, label, span, leaves_function } = branch;
+            let mut known: Vec<_> = Vec::new();
+            match (offsets.get(label), self.shader.scopes.last_mut()) {
+                (Some(&to), _) => {
+                    let distance = branch_distance(offset, to as i64, span)?;
+                    self.output.words[offset / WORD] |= u32::from(distance.cast_unsigned());
+                    let doubt =
+                        || format!("`{label}` is outside this function, and SP3 may not find it");
+                    self.warn(span, leaves_function.then(doubt));
+                }
+                (None, Some(outer)) => {
+                    outer.branches.push(Branch { leaves_function: true, ..branch })
+                }
+                (None, None) => {
+                    known.extend(
+                        offsets.keys().copied().chain(self.shader.placed.keys().map(|key| key.1)),
+                    );
+                    known.sort_unstable();
+                    if known.contains(&label) {
+                        bail!(
+                            span,
+                            "`{label}` belongs to a function, and only that can branch to it"
+                        );
+                    }
+                    bail!(span, "undefined label `{label}`{}", did_you_mean(label, known));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn labels(&mut self) -> &mut Labels<'a> {
+        self.shader.scopes.last_mut().expect("an open shader has a scope")
+    }
+
+    pub(super) fn label(&mut self, name: Token<'a>) -> Result {
+        self.need_shader(name)?;
+        let offset = self.output.offset();
+        if self.labels().offsets.insert(name.text, offset).is_some() {
+            bail!(
+                name.span,
+                "the label `{}` is placed twice; in a loop, put it in a function",
+                name.text
+            );
+        }
+        let unique = match self.frames.last().and_then(|frame| frame.call) {
+            None => name.text.to_owned(),
+            Some((function, _)) => {
+                let count = self.shader.placed.entry((function, name.text)).or_default();
+                *count += 1;
+                format!("{function}.{count}.{}", name.text)
+            }
+        };
+        self.output.label(unique);
+        Ok(())
+    }
+
+    pub(super) fn instruction(&mut self, instruction: &Instruction<'a>) -> Result {
+        let name = instruction.mnemonic;
+        let mnemonic =
+            instruction.find(self.target).map_err(|fault| self.misspelt(name).unwrap_or(fault))?;
+        self.need_shader(name)?;
+        let mut label = None;
+        let mut arguments = Vec::new();
+        for (position, written) in instruction.operands.iter().enumerate() {
+            match written.expression.form {
+                Form::Name(name)
+                    if mnemonic.branch_position() == Some(position) && !self.defines(name) =>
+                {
+                    label = Some((name, written.expression.span));
+                    arguments.push(text::Value::Int(0).into());
+                }
+                _ => arguments.push(self.argument(written)?),
+            }
+        }
+        let mut built = instruction.build(Dialect::Sp3, mnemonic, arguments.clone(), self)?;
+        for ((written, argument), &became) in
+            instruction.operands.iter().zip(arguments).zip(&built.operands)
+        {
+            self.warn(written.expression.span, doubts::operand(argument, became));
+        }
+        self.apply_habits(&mut built.inst, name.span);
+        let offset = self.output.offset();
+        let branch =
+            label.map(|(label, span)| Branch { offset, label, span, leaves_function: false });
+        self.labels().branches.extend(branch);
+        self.output.emit(name.span, instruction.encode(&built, self.target)?.into_iter())
+    }
+
+    /// What SP3 does around and to an instruction, and LLVM does not.
+    fn apply_habits(&mut self, inst: &mut Inst, span: Span) {
+        if inst.op == Op::s_version {
+            self.warn(
+                span,
+                Some("SP3 adds an `s_version` by itself, perhaps in place of this one".into()),
+            );
+        }
+        if inst.branch().is_none() {
+            self.add_version(span);
+        }
+        if inst.op == Op::s_setreg_imm32_b32 && Op::s_version.name(self.target).is_none() {
+            inst.stray[0] = UNUSED_DESTINATION;
+            let is_gfx8 = Generation::of(self.target) == Generation::Gfx8;
+            let doubt = "the unused destination is filled with ones, which SP3 is known to do only for gfx9";
+            self.warn(span, is_gfx8.then(|| doubt.into()));
+        }
+    }
+
+    /// The error for a line whose first word is close to a keyword or a function's name.
+    fn misspelt(&self, name: Token<'a>) -> Option<Fault> {
+        let mut known: Vec<_> = self.file.functions.keys().copied().chain(KEYWORDS).collect();
+        known.sort_unstable();
+        let hint = did_you_mean(name.text, known);
+        (!hint.is_empty())
+            .then(|| name.span.fault(format!("unknown statement `{}`{hint}", name.text)))
+    }
+
+    fn argument(&mut self, written: &Written<'a>) -> Result<Argument> {
+        let (value, neg) = written.evaluate(self)?;
+        let value = match value {
+            // An operand takes the low 32 bits.
+            Value::Int(value) => text::Value::Int((value as i32).into()),
+            other => written.plain(other)?,
+        };
+        Ok(Argument { value, neg, abs: written.abs })
+    }
+}
