@@ -1,1 +1,38 @@
 //! Checks a CWSR trap handler against its contract, in a model.
+//!
+//! A [`scenario`] describes waves and what the contract wants done with them. A [`trial`] runs a
+//! handler's words on them in `cwsr-sim`: the [`monitor`] watches each step, and the trial compares
+//! the state afterwards. Static hazards come from `cwsr-hazard`. Nothing here knows who wrote the
+//! handler.
+
+mod baseline;
+mod catalog;
+mod check;
+mod compare;
+mod cost;
+mod finding;
+mod interchange;
+mod layout;
+mod monitor;
+mod piece;
+mod record;
+mod report;
+mod scenario;
+mod second_level;
+mod trace;
+mod trial;
+mod waiver;
+
+use finding::Phase;
+
+pub use baseline::{Baseline, BaselineError};
+pub use check::{Check, UnknownCheck};
+pub use compare::{Comparison, compare, first_regression};
+pub use cost::{Cost, Costs, Workload, costs};
+pub use finding::{Finding, Severity, handler_removed, unknown_family};
+pub use interchange::{Interchange, interchange};
+pub use layout::{Layout, LayoutError, Span, layout, layout_changes, layouts};
+pub use report::{Report, verify, verify_with_limit};
+pub use second_level::{TrapError, TrapRun, run_trap};
+pub use trace::{Step, trace};
+pub use waiver::{Waiver, WaiverError};

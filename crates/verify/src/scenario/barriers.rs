@@ -1,0 +1,81 @@
+//! Saves of workgroups that are part of the way through their split barriers.
+
+use cwsr_arch::{Shape, Spec, barrier, registers};
+use cwsr_sim::{Barrier, Schedule};
+
+use super::{LEAST, Scenario};
+
+/// The state of the user's barriers at the trap.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Barriers {
+    /// The signals that the workgroup barrier has had.
+    pub signals: u32,
+    pub named: Vec<Barrier>,
+    /// The workgroups of the cluster and their signals so far, if there is a cluster.
+    pub cluster: Option<(u32, u32)>,
+    /// The barriers that each workgroup's last wave signals just before it traps.
+    pub last_signals: Vec<i32>,
+}
+
+impl Barriers {
+    pub fn groups(&self) -> usize {
+        self.cluster.map_or(1, |(groups, _)| groups as usize)
+    }
+
+    /// Every barrier that the family has in use, each in a state of its own.
+    pub fn all_in_use(spec: &Spec) -> Self {
+        match spec.protocol.barriers {
+            cwsr_arch::Barriers::Single => Self::default(),
+            cwsr_arch::Barriers::Split => Self { signals: 2, ..Self::default() },
+            cwsr_arch::Barriers::Clustered => Self {
+                signals: 2,
+                named: named(barrier::NAMED),
+                cluster: Some((2, 1)),
+                ..Self::default()
+            },
+        }
+    }
+}
+
+/// Member counts are odd, so that a multiple of 256 signals too many changes the signal count.
+fn named(count: u32) -> Vec<Barrier> {
+    (0..count).map(|index| Barrier::new(5 + 2 * index, 1 + index)).collect()
+}
+
+pub(super) fn add(spec: &'static Spec, scenarios: &mut Vec<Scenario>) {
+    if spec.protocol.barriers == cwsr_arch::Barriers::Single {
+        return;
+    }
+    let none = Barriers::default;
+    let save = |state: &str, waves, barriers| {
+        let scenario = Scenario::save(spec, format!("save request, {state}"));
+        Scenario { barriers, ..scenario }.shaped(Shape { lds_bytes: 1, ..LEAST }).waves(waves)
+    };
+    let completing = Barriers { signals: 2, last_signals: vec![barrier::WORKGROUP], ..none() };
+    scenarios.extend([
+        save("1 of 3 waves at the barrier", 3, Barriers { signals: 1, ..none() }),
+        save("the barrier complete", 2, none()).set(registers::BARRIER_COMPLETE, 1),
+        save("the last wave completes the barrier meanwhile", 3, completing),
+        save("19 of 20 waves at the barrier", 20, Barriers { signals: 19, ..none() }),
+    ]);
+    if spec.protocol.barriers != cwsr_arch::Barriers::Clustered {
+        return;
+    }
+    let completing =
+        Barriers { named: vec![Barrier::new(3, 2); 4], last_signals: vec![2], ..none() };
+    let cluster = |groups, signals| Barriers { cluster: Some((groups, signals)), ..none() };
+    let in_step = Schedule { turn: 3, reversed: true, answer_delay: 0, answers_together: true };
+    scenarios.extend([
+        save("named barriers in use", 3, Barriers { named: named(4), ..none() }),
+        save("all barriers in use", 3, Barriers::all_in_use(spec)),
+        save("the last wave completes a named barrier meanwhile", 2, completing)
+            .set(registers::NAMED_BARRIER_ID, 2),
+        save("1 of 2 workgroups at the cluster barrier", 1, cluster(2, 1))
+            .set(spec.registers.scc, 1),
+        save("the cluster barrier completing", 2, cluster(2, 2)),
+        Scenario {
+            schedule: in_step,
+            ..save("2 of 3 workgroups at the cluster barrier", 2, cluster(3, 2))
+        },
+    ]);
+}

@@ -1,0 +1,200 @@
+//! Each cause of a trap, with and without a save request and a second level.
+
+use cwsr_arch::registers::MODE;
+use cwsr_arch::{Errata, Field, Shape, Spec, TtmpBits};
+
+use super::{Expect, Scenario};
+
+/// The bit of the exception enables that covers all address watches.
+const WATCH_ENABLE: u32 = 7;
+
+/// How the handler returns from a cause when there is no second level.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cause {
+    Instruction,
+    Host,
+    Exception,
+}
+
+pub(super) fn add(spec: &'static Spec, scenarios: &mut Vec<Scenario>) {
+    for (cause, scenario) in causes(spec) {
+        let with_request = Scenario {
+            name: format!("{} and a save request", scenario.name),
+            has_second_level: true,
+            expect: if spec.protocol.ranks_causes { Expect::SecondLevel } else { Expect::Save },
+            ..scenario.clone()
+        };
+        scenarios.push(with_request.set(spec.registers.save_request, 1));
+        scenarios.extend(both_ways(cause, scenario));
+    }
+    for (cause, scenario) in states(spec) {
+        scenarios.extend(both_ways(cause, scenario));
+    }
+    if spec.protocol.ranks_causes {
+        causes_that_lose(spec, scenarios);
+    }
+}
+
+/// The scenario with a second level, and without.
+fn both_ways(cause: Cause, scenario: Scenario) -> [Scenario; 2] {
+    let ranked = scenario.spec.protocol.ranks_causes;
+    let (step, halt) = match cause {
+        Cause::Instruction => (4, false),
+        Cause::Host => (if ranked { 0 } else { 4 }, false),
+        // A wave that is halted on s_endpgm cannot be saved, so the PC moves off it.
+        Cause::Exception => (if ranked { -8 } else { 0 }, ranked),
+    };
+    let alone = Scenario {
+        name: format!("{}, no second level", scenario.name),
+        expect: Expect::Return { step, halt },
+        then_save: cause == Cause::Host,
+        ..scenario.clone()
+    };
+    [Scenario { has_second_level: true, ..scenario }, alone]
+}
+
+/// A wave with no flag set and nothing enabled.
+fn quiet(spec: &'static Spec, name: impl Into<String>) -> Scenario {
+    let scenario = Scenario::new(spec, name, Expect::SecondLevel);
+    scenario.set(spec.registers.exceptions, 0).set(spec.registers.enables, 0)
+}
+
+fn trap_instruction(spec: &'static Spec, state: &str) -> Scenario {
+    quiet(spec, format!("s_trap 2{state}")).set_ttmp(spec.protocol.trap_id, 2)
+}
+
+pub(super) fn host_trap(spec: &'static Spec, state: &str) -> Scenario {
+    let protocol = &spec.protocol;
+    let id = protocol.host_trap.map(|_| protocol.trap_id);
+    let scenario = quiet(spec, format!("host trap{state}")).set(spec.registers.host_trap, 1);
+    scenario.set_ttmp(protocol.host_trap, 1).set_ttmp(id, 4)
+}
+
+fn bits_of(mask: u32) -> impl Iterator<Item = u32> {
+    (0..32).filter(move |bit| mask >> bit & 1 == 1)
+}
+
+/// Each maskable cause: its name, its flag, and its bit among the enables.
+fn maskable(spec: &Spec) -> impl Iterator<Item = (String, Field, u32)> {
+    let regs = &spec.registers;
+    let arithmetic = (0..WATCH_ENABLE)
+        .map(|bit| (format!("arithmetic exception {bit}"), regs.exceptions.reg.bit(bit), bit));
+    let watches = (0..).zip(bits_of(regs.watches));
+    arithmetic
+        .chain(watches.map(|(n, bit)| (format!("watch {n}"), regs.flags.bit(bit), WATCH_ENABLE)))
+}
+
+/// Everything that goes to the second level, and wins over a save request where causes are ranked.
+fn causes(spec: &'static Spec) -> Vec<(Cause, Scenario)> {
+    let (regs, id) = (&spec.registers, spec.protocol.trap_id);
+    let mut causes = vec![(Cause::Host, host_trap(spec, ""))];
+    for bit in 0..id.width {
+        let scenario = quiet(spec, format!("s_trap {}", 1 << bit)).set_ttmp(id, 1 << bit);
+        causes.push((Cause::Instruction, scenario));
+    }
+    let flags = regs.name(regs.flags).unwrap_or_default();
+    for bit in bits_of(regs.unmaskable & !regs.asynchronous_flags()) {
+        let name = match regs.flags.bit(bit) {
+            flag if flag == regs.memory_violation => "memory violation".into(),
+            flag if flag == regs.illegal_instruction => "illegal instruction".into(),
+            _ => format!("debug event, {flags} bit {bit}"),
+        };
+        causes.push((Cause::Exception, quiet(spec, name).set(regs.flags.bit(bit), 1)));
+    }
+    for (name, flag, enable) in maskable(spec) {
+        let scenario = quiet(spec, format!("{name} enabled")).set(regs.enables, 1 << enable);
+        causes.push((Cause::Exception, scenario.set(flag, 1)));
+    }
+    if spec.has(Errata::SAVE_HIDES_SINGLE_STEP) {
+        causes.push((Cause::Exception, quiet(spec, "single step").set(regs.single_step, 1)));
+    }
+    if spec.protocol.ranks_causes {
+        causes.push((Cause::Host, host_trap(spec, " on a halted wave").set(regs.halt, 1)));
+    }
+    causes
+}
+
+/// The states that the way to the second level, or back to the user, has to take care with.
+fn states(spec: &'static Spec) -> Vec<(Cause, Scenario)> {
+    let (regs, protocol) = (&spec.registers, &spec.protocol);
+    let trap = |state: &str| trap_instruction(spec, &format!(", {state}"));
+    let fault = |state: &str| {
+        quiet(spec, format!("memory violation, {state}")).set(regs.memory_violation, 1)
+    };
+    let attached = |attached: bool, state: &str| {
+        let scenario = trap(state).set_ttmp(protocol.debugger_flag, (!attached).into());
+        Scenario { has_debugger: attached, ..scenario }
+    };
+    let parked = |value: u32, state: &str| {
+        protocol.parked().fold(trap(state), |scenario, parked| {
+            let place = Some(parked.place).filter(|place| place.ttmp != 1);
+            scenario.set(parked.field, value).set_ttmp(place, !value)
+        })
+    };
+    let filled = |value: u32, state: &str| {
+        let fill = |scenario: Scenario, &n| scenario.set_ttmp(TtmpBits::new(n, 31, 0), value);
+        spec.record.ttmps.iter().fold(trap(state), fill).set(regs.scc, value)
+    };
+    let wide = Shape { lanes: 64, vgprs: 8, lds_bytes: 1, ..super::LEAST };
+    let mut instructions = vec![
+        attached(true, "a debugger attached"),
+        attached(false, "the debugger gone"),
+        parked(u32::MAX, "all parked state set"),
+        parked(0, "all parked state clear"),
+        filled(u32::MAX, "SCC and the ttmps set"),
+        filled(0, "SCC and the ttmps clear"),
+        trap("sticky arithmetic flags").set(regs.exceptions, 0x7f),
+        trap("just below a 4 GiB boundary").at_pc(0x12ff_ffff_fffc),
+        trap("EXEC zero").masks(0, u64::MAX).shaped(wide).waves(2),
+        trap("user priority raised")
+            .set(regs.state.bits(regs.priority.offset + 3, regs.priority.offset + 2), 3),
+    ];
+    instructions.extend(regs.ecc_error.map(|field| trap("ECC_ERR set").set(field, 1)));
+    instructions.extend(protocol.pc_rewind.map(|bits| trap("a PC rewind count").set_ttmp(bits, 3)));
+    if regs.barrier_complete != 0 {
+        let complete = |scenario: Scenario, bit| scenario.set(regs.state.bit(bit), 1);
+        instructions.push(bits_of(regs.barrier_complete).fold(trap("barriers complete"), complete));
+    }
+    if protocol.ranks_causes {
+        let upper = trap("the TMA in the upper half of the address space");
+        instructions.push(Scenario { tba: upper.tba | !(spec.address_mask() >> 1), ..upper });
+    }
+    let exceptions = [
+        fault("just above a 4 GiB boundary").at_pc(0x1300_0000_0004),
+        fault("a page fault").set(regs.xnack_error, 1),
+        quiet(spec, "no cause"),
+    ];
+    let instructions = instructions.into_iter().map(|scenario| (Cause::Instruction, scenario));
+    instructions.chain(exceptions.map(|scenario| (Cause::Exception, scenario))).collect()
+}
+
+/// Flags that must not keep a wave from being saved.
+fn causes_that_lose(spec: &'static Spec, scenarios: &mut Vec<Scenario>) {
+    let regs = &spec.registers;
+    let saved =
+        |scenario: Scenario| Scenario { expect: Expect::Save, has_second_level: true, ..scenario };
+    let requested = |scenario: Scenario| saved(scenario).set(regs.save_request, 1);
+    for (name, flag, enable) in maskable(spec) {
+        let name = format!("save request, {name} flagged, all else enabled");
+        // Sloppy shifts bring the flags over the MODE bits above the enables too.
+        let above = (regs.enables.reg == MODE).then_some(MODE.bits(26, 23));
+        let writable = regs.writable(MODE).unwrap_or_default();
+        let scenario = quiet(spec, name).set(above, above.map_or(0, |bits| bits.get(writable)));
+        scenarios.push(requested(scenario.set(regs.enables, !(1 << enable)).set(flag, 1)));
+    }
+    let halted = |state: &str| quiet(spec, format!("halted, {state}")).set(regs.halt, 1);
+    let late = |scenario| Scenario { late_request: true, ..saved(scenario) };
+    scenarios.extend([
+        requested(halted("a memory violation and a save request").set(regs.memory_violation, 1)),
+        late(halted("the save request comes later")),
+        late(
+            halted("an illegal instruction, the save request comes later")
+                .set(regs.illegal_instruction, 1),
+        ),
+    ]);
+    if !spec.has(Errata::SAVE_HIDES_SINGLE_STEP) {
+        scenarios.push(requested(
+            quiet(spec, "save request, single step armed").set(regs.single_step, 1),
+        ));
+    }
+}

@@ -1,0 +1,104 @@
+//! Traps on a VALU instruction that come late: after the `s_set_vgpr_msb` behind it has taken
+//! effect, or in the middle of a paired matrix instruction.
+
+use cwsr_arch::{Errata, Spec};
+
+use super::traps::host_trap;
+use super::{Expect, Scenario, UserCode};
+
+/// `s_set_vgpr_msb`. Its upper operand byte holds the banks that were in force before it.
+const SET_VGPR_MSB: u32 = 0xbf86_0000;
+
+/// One instruction of each kind that has a length of its own. A literal or a DPP word is `0x11`.
+const VALU: &[(&str, &[u32])] = &[
+    ("VOP1", &[0x7e00_0301]),
+    ("VOP2", &[0x0600_0501]),
+    ("VOP2 below the 64-bit fmamk", &[0x4400_0501]),
+    ("VOP2 above the 64-bit fmaak", &[0x4a00_0501]),
+    ("VOP2 above fmaak", &[0x5c00_0501]),
+    ("VOP2 above the 16-bit fmaak", &[0x7200_0501]),
+    ("VOP2 with an aperture source", &[0x0600_04eb]),
+    ("64-bit fmamk", &[0x4600_0501, 0x11, 0x11]),
+    ("64-bit fmaak", &[0x4800_0501, 0x11, 0x11]),
+    ("fmamk", &[0x5800_0501, 0x11]),
+    ("fmaak", &[0x5a00_0501, 0x11]),
+    ("16-bit fmamk", &[0x6e00_0501, 0x11]),
+    ("16-bit fmaak", &[0x7000_0501, 0x11]),
+    ("VOP1 with a 64-bit literal", &[0x7e00_3afe, 0x11, 0x11]),
+    ("VOP1 with a literal", &[0x7e00_02ff, 0x11]),
+    ("VOP1 with DPP16", &[0x7e00_02fa, 0x11]),
+    ("VOP1 with DPP8", &[0x7e00_02e9, 0x11]),
+    ("VOP1 with DPP8 and FI", &[0x7e00_02ea, 0x11]),
+    ("VOP3", &[0xd613_0000, 0x040e_0501]),
+    ("VOP3 with an aperture source", &[0xd613_0000, 0x040e_04eb]),
+    ("VOP3 with a literal first", &[0xd613_0000, 0x040e_04ff, 0x11]),
+    ("VOP3 with a literal second", &[0xd613_0000, 0x040d_ff01, 0x11]),
+    ("VOP3 with a literal third", &[0xd613_0000, 0x03fe_0501, 0x11]),
+    ("VOP3 with DPP16", &[0xd613_0000, 0x040e_04fa, 0x11]),
+    ("VOP3 with DPP8", &[0xd613_0000, 0x040e_04e9, 0x11]),
+    ("VOP3 with DPP8 and FI", &[0xd613_0000, 0x040e_04ea, 0x11]),
+    ("VOP3P", &[0xcc0e_4000, 0x1c0e_0501]),
+    ("VOP3P with a literal", &[0xcc0e_4000, 0x1c0e_04ff, 0x11]),
+    ("VOPD", &[0xc8c6_0501, 0x0000_0702]),
+    ("VOPD with fmaak first", &[0xc846_0501, 0x0000_0702, 0x11]),
+    ("VOPD with fmamk first", &[0xc886_0501, 0x0000_0702, 0x11]),
+    ("VOPD with fmaak second", &[0xc8c2_0501, 0x0000_0702, 0x11]),
+    ("VOPD with fmamk second", &[0xc8c4_0501, 0x0000_0702, 0x11]),
+    ("VOPD with a literal first", &[0xc8c6_04ff, 0x0000_0702, 0x11]),
+    ("VOPD with a literal second", &[0xc8c6_0501, 0x0000_06ff, 0x11]),
+    ("VOPD3", &[0xcf20_8101, 0x0000_0102, 0x0100_0000]),
+];
+
+/// Second halves of paired matrix instructions: the wave has to go back to the first.
+const SECOND_HALVES: [u32; 2] = [0xcc33_0000, 0xcc88_0000];
+
+/// What needs no correction, whatever follows it.
+const OTHERS: &[(&str, &[u32])] = &[
+    ("a scalar instruction", &[0xbe80_0001]),
+    ("a scalar load", &[0xf400_0000]),
+    ("a paired matrix instruction", &[0xcc35_0000]),
+    ("a paired matrix instruction with 16-bit scales", &[0xcc3a_0000]),
+];
+
+pub(super) fn add(spec: &'static Spec, scenarios: &mut Vec<Scenario>) {
+    if !spec.has(Errata::IMPRECISE_VALU_TRAPS) {
+        return;
+    }
+    let switch = |before: u8| SET_VGPR_MSB | u32::from(before) << 8 | u32::from(!before);
+    // The operand has the destination's bank last, and MODE has it first.
+    let banks = |before: u8| Some(before.rotate_left(2).into());
+    let mut cases = Vec::new();
+    for (index, (name, words)) in VALU.iter().enumerate() {
+        let before = [0x9c, 0x63, 0xff, 0x36][index % 4];
+        let words = [words, &[switch(before)][..]].concat();
+        cases.push((
+            format!("{name} before s_set_vgpr_msb"),
+            UserCode { words, banks: banks(before), step: 0 },
+        ));
+    }
+    for half in SECOND_HALVES {
+        let code =
+            UserCode { words: vec![half, 0x040e_0501, switch(0x9c)], banks: banks(0x9c), step: -8 };
+        cases.push((format!("the second half {half:#x} of a matrix pair"), code));
+    }
+    for (name, words) in OTHERS {
+        let words = [words, &[switch(0x9c); 4][..]].concat();
+        cases.push((
+            format!("{name} before s_set_vgpr_msb"),
+            UserCode { words, ..UserCode::default() },
+        ));
+    }
+    let unswitched = UserCode { words: vec![0x7e00_0301, 0xbf87_9c63], ..UserCode::default() };
+    cases.push(("VOP1 before another scalar instruction".into(), unswitched));
+
+    for (index, (name, user_code)) in cases.into_iter().enumerate() {
+        // Going back 8 bytes from here borrows from the high half.
+        let pc = 0x1300_0000_0000 + 4 * (index as u64 % 2);
+        let saved = Scenario::save(spec, format!("save request at {name}"));
+        let returned = host_trap(spec, &format!(" at {name}, no second level"));
+        let returned = Scenario { expect: Expect::Return { step: 0, halt: false }, ..returned };
+        for scenario in [saved, returned] {
+            scenarios.push(Scenario { user_code: user_code.clone(), ..scenario }.at_pc(pc));
+        }
+    }
+}
