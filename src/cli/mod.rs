@@ -53,6 +53,14 @@ impl Outcome {
     fn problem_if(found: bool) -> Self {
         if found { Self::FoundProblem } else { Self::AllWell }
     }
+
+    /// This outcome, once its report is `printed`. A reader that has gone away does not change it.
+    fn after(self, printed: anyhow::Result<()>) -> anyhow::Result<Self> {
+        match printed {
+            Err(error) if !is_closed_pipe(&error) => Err(error),
+            _ => Ok(self),
+        }
+    }
 }
 
 pub fn main() -> ExitCode {

@@ -1,12 +1,55 @@
 //! Commands that check and compare handlers.
 
+mod against;
+mod cost;
+mod explain;
+mod layout;
+mod picture;
+mod text;
+mod verdict;
+mod verify;
+mod waivers;
+
+use std::path::Path;
+
+use anyhow::Result;
+use cwsr_arch::Family;
+use cwsr_isa::Target;
+
 use super::Outcome;
+use super::generate::input::{self, Handler};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Verify(verify::Args),
+    Layout(layout::Args),
+    Explain(explain::Args),
+}
 
 impl Command {
-    pub(super) fn run(self) -> anyhow::Result<Outcome> {
-        match self {}
+    pub(super) fn run(self) -> Result<Outcome> {
+        match self {
+            Self::Verify(args) => verify::run(&args),
+            Self::Layout(args) => layout::run(&args),
+            Self::Explain(args) => explain::run(&args),
+        }
     }
+}
+
+/// The handlers at `path`, or our own if there is none.
+fn load_or_ours(path: Option<&Path>, target: Option<Target>) -> Result<Vec<Handler>> {
+    if let Some(path) = path {
+        return input::load(path, target);
+    }
+    let ours = |family| {
+        let array = cwsr_trap_handler::handler(family)?.into();
+        Ok(Handler { array, origin: "cwsr's own handler".into(), tree_limit: None })
+    };
+    let wanted = |family: &Family| target.is_none_or(|target| Family::of(target) == *family);
+    Family::all().filter(wanted).map(ours).collect()
+}
+
+/// "1 error", "2 errors".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

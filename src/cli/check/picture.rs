@@ -1,0 +1,198 @@
+//! Draws a save area, one record in it and that record's scalar part, each to its own scale.
+
+use std::ops::Range;
+
+use cwsr_arch::{Family, Spec};
+use cwsr_verify::{Layout, Span};
+use svg::Document;
+use svg::node::element::{Group, Line, Rectangle, Text};
+
+const TOP: f64 = 96.0;
+const HEIGHT: f64 = 560.0;
+const COLUMN_PITCH: f64 = 330.0;
+const BAR_WIDTH: f64 = 70.0;
+const MARGIN: f64 = 24.0;
+const LINE_HEIGHT: f64 = 16.0;
+
+/// The waves of the pictured workgroup.
+const WAVES: u32 = 3;
+/// The least that the driver sets aside for the header and the control stack together.
+const STACK_BYTES: u32 = 4096;
+const HEADER_BYTES: u32 = 40;
+
+const UNUSED: &str = "#f1f1f1";
+const HOST: &str = "#c9c9c9";
+const VECTOR: &str = "#8ab6e0";
+const SECOND_VECTOR: &str = "#b9d6f2";
+const SCALAR: &str = "#f2b880";
+const SPECIAL: &str = "#e58a8a";
+const TEMPORARY: &str = "#c7a6dd";
+const LDS: &str = "#9fd39b";
+
+struct Block {
+    bytes: Range<u32>,
+    label: String,
+    colour: &'static str,
+}
+
+/// A bar with offsets growing downward.
+struct Column {
+    title: String,
+    bytes: Range<u32>,
+    blocks: Vec<Block>,
+}
+
+pub fn draw(family: Family, layout: &Layout) -> String {
+    let spec = Spec::of(family);
+    let parts = cwsr_arch::Layout::new(&spec.record, layout.shape);
+    let special = parts.hardware.min(parts.ttmps)..parts.lds;
+    let columns = [
+        area(spec, parts),
+        record(layout, special.clone()),
+        Column {
+            title: "Its hardware registers".into(),
+            blocks: blocks(layout, |span| special.contains(&span.offset)),
+            bytes: special,
+        },
+    ];
+    let (width, height) = (2.0 * MARGIN + 3.0 * COLUMN_PITCH, TOP + HEIGHT + 2.0 * MARGIN);
+    let mut document = Document::new()
+        .set("viewBox", (0, 0, width, height))
+        .set("width", width)
+        .set("font-family", "sans-serif")
+        .set("font-size", 12)
+        .add(Rectangle::new().set("width", width).set("height", height).set("fill", "white"))
+        .add(text(MARGIN, 30.0, &format!("{family}: {}", layout.shape)).set("font-size", 17));
+    for (index, column) in columns.iter().enumerate() {
+        document = document.add(column.draw(MARGIN + COLUMN_PITCH * index as f64));
+    }
+    format!("{document}\n")
+}
+
+/// The hardware places records downward from the top of the area, the first wave's highest.
+fn area(spec: &Spec, parts: cwsr_arch::Layout) -> Column {
+    let block = |bytes, label: &str, colour| Block { bytes, label: label.into(), colour };
+    let mut blocks = vec![
+        block(0..HEADER_BYTES, "header", SPECIAL),
+        block(HEADER_BYTES..STACK_BYTES, "control stack, growing down", HOST),
+    ];
+    let mut start = STACK_BYTES;
+    for wave in (0..WAVES).rev() {
+        let end = start + parts.size(wave == 0);
+        let (label, colour) = if wave == 0 {
+            ("first wave, with the LDS".into(), VECTOR)
+        } else {
+            (format!("wave {wave}"), SECOND_VECTOR)
+        };
+        blocks.push(Block { bytes: start..end, label, colour });
+        start = end + spec.area.record_gap;
+    }
+    Column { title: format!("Save area of {WAVES} waves"), bytes: 0..start, blocks }
+}
+
+fn record(layout: &Layout, special: Range<u32>) -> Column {
+    let is_named_sgpr = |span: &Span| colour(span) == SPECIAL && span.offset < special.start;
+    let mut blocks = blocks(layout, |span| !special.contains(&span.offset));
+    // VCC and the like are SGPRs here, where the hardware block is red.
+    let named = layout
+        .slots
+        .iter()
+        .filter(|span| is_named_sgpr(span))
+        .map(|span| span.offset)
+        .collect::<Vec<_>>();
+    blocks
+        .iter_mut()
+        .filter(|block| named.contains(&block.bytes.start))
+        .for_each(|block| block.colour = SCALAR);
+    blocks.push(Block { bytes: special, label: "hardware registers".into(), colour: SPECIAL });
+    blocks.sort_by_key(|block| block.bytes.start);
+    Column { title: "The first wave's record".into(), bytes: 0..layout.bytes, blocks }
+}
+
+fn blocks(layout: &Layout, wanted: impl Fn(&Span) -> bool) -> Vec<Block> {
+    let block = |span: &Span| Block {
+        bytes: span.offset..span.offset + span.count * span.stride,
+        label: span.name(),
+        colour: colour(span),
+    };
+    layout.slots.iter().filter(|span| wanted(span)).map(block).collect()
+}
+
+fn colour(span: &Span) -> &'static str {
+    match span.state.as_str() {
+        "vgpr" => VECTOR,
+        "acc_vgpr" | "shared_vgpr" => SECOND_VECTOR,
+        "sgpr" => SCALAR,
+        "ttmp" => TEMPORARY,
+        "lds" => LDS,
+        _ => SPECIAL,
+    }
+}
+
+impl Column {
+    fn draw(&self, left: f64) -> Group {
+        let size = self.bytes.end - self.bytes.start;
+        let y = |offset: u32| TOP + HEIGHT * f64::from(offset - self.bytes.start) / f64::from(size);
+        let bar = |bytes: &Range<u32>, colour| {
+            let (top, bottom) = (y(bytes.start), y(bytes.end));
+            let bar = Rectangle::new().set("x", left).set("y", round(top)).set("width", BAR_WIDTH);
+            bar.set("height", round(bottom - top))
+                .set("fill", colour)
+                .set("stroke", "#444")
+                .set("stroke-width", 0.4)
+        };
+        let mut group = Group::new()
+            .add(text(left, TOP - 30.0, &self.title).set("font-weight", "bold"))
+            .add(
+                text(left, TOP - 13.0, &format!("{size} bytes; light grey is unused"))
+                    .set("fill", "#666"),
+            )
+            .add(bar(&self.bytes, UNUSED));
+        let middles: Vec<_> = self
+            .blocks
+            .iter()
+            .map(|block| y(block.bytes.start).midpoint(y(block.bytes.end)))
+            .collect();
+        for ((block, &middle), label_y) in self.blocks.iter().zip(&middles).zip(spread(&middles)) {
+            let (from, to) = (left + BAR_WIDTH, left + BAR_WIDTH + 26.0);
+            let leader = Line::new()
+                .set("x1", from)
+                .set("y1", round(middle))
+                .set("x2", to)
+                .set("y2", round(label_y));
+            group = group
+                .add(bar(&block.bytes, block.colour))
+                .add(leader.set("stroke", "#888").set("stroke-width", 0.6))
+                .add(
+                    text(to + 4.0, label_y + 4.0, &format!("{:#x}", block.bytes.start))
+                        .set("fill", "#666"),
+                )
+                .add(text(to + 60.0, label_y + 4.0, &block.label));
+        }
+        group
+    }
+}
+
+/// Moves labels apart until each has a line of its own, and keeps them beside the bar.
+fn spread(wanted: &[f64]) -> Vec<f64> {
+    let mut places = wanted.to_vec();
+    let mut least = TOP;
+    for place in &mut places {
+        *place = place.max(least);
+        least = *place + LINE_HEIGHT;
+    }
+    let mut most = TOP + HEIGHT;
+    for place in places.iter_mut().rev() {
+        *place = place.min(most);
+        most = *place - LINE_HEIGHT;
+    }
+    places
+}
+
+fn text(x: f64, y: f64, content: &str) -> Text {
+    Text::new(content).set("x", x).set("y", round(y))
+}
+
+fn round(coordinate: f64) -> f64 {
+    (coordinate * 100.0).round() / 100.0
+}
