@@ -78,11 +78,10 @@ impl<'a> Program<'a> {
         self.origins[step].filter(|&node| self.nodes[node].pinned)
     }
 
-    /// Treats the first victim of `hazard`, whose cure may spare later ones. False if there is none.
+    /// Treats one victim of `hazard`, whose cure may spare later ones. False if there is none.
     fn cure_one(&mut self, hazard: &Hazard) -> Result<bool, Unmendable> {
         let search = hazard.search(&self.graph);
-        let first = search.victims().min_by_key(|&(step, _)| self.origins[step]);
-        let Some((mut place, registers)) = first else { return Ok(false) };
+        let Some((mut place, registers)) = search.nearest_victim() else { return Ok(false) };
         if let Some(node) = self.pinned(place) {
             let predecessors = self.graph.predecessors();
             let row = (0..=node).rev().take_while(|&node| self.nodes[node].pinned);

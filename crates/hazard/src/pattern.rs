@@ -3,7 +3,7 @@
 //! A hazard is one or more causes and then a victim, all about the same register. Each of them is
 //! a function from an instruction to the registers for which it plays that part.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use cwsr_isa::{Inst, Op};
 
@@ -164,6 +164,26 @@ impl Search<'_> {
             .filter(|(_, (_, exposed))| !exposed.is_empty())
             .map(|(node, (step, &exposed))| (node, (self.hazard.victim)(step) & exposed))
             .filter(|(_, registers)| !registers.is_empty())
+    }
+
+    /// The victim that is the fewest instructions from a cause, so that no other shields it.
+    pub fn nearest_victim(&self) -> Option<(usize, Set)> {
+        let victims = BTreeMap::from_iter(self.victims());
+        let (&first, &registers) = victims.first_key_value()?;
+        let mut seen = vec![false; self.caused.len()];
+        let causes = (0..seen.len()).filter(|&node| !self.caused[node].is_empty());
+        let mut work = VecDeque::from_iter(causes);
+        while let Some(node) = work.pop_front() {
+            for &next in &self.graph.successors[node] {
+                if let Some(&registers) = victims.get(&next) {
+                    return Some((next, registers));
+                }
+                if !self.exposed[next].is_empty() && !std::mem::replace(&mut seen[next], true) {
+                    work.push_back(next);
+                }
+            }
+        }
+        Some((first, registers))
     }
 
     pub fn is_exposed(&self, node: usize, registers: Set) -> bool {

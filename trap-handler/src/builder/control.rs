@@ -19,17 +19,24 @@ pub enum Counter {
     Scalar,
 }
 
-/// An unrolled sequence with one instruction for each row of data, highest row first. A jump to
-/// `n` instructions before its end handles rows 0 to `n - 1`.
+/// An unrolled sequence of like instructions over rows of data, highest row first. A jump to
+/// `n * row_bytes` before its end handles rows 0 to `n - 1`.
 pub(crate) struct Run {
     start: LabelId,
     pub end: LabelId,
-    /// The size of each instruction.
+    /// The bytes of code for each row.
     pub row_bytes: u32,
+    /// The rows that one instruction handles.
+    pub rows_each: u32,
     items: Vec<Item>,
 }
 
 impl Run {
+    /// Says that each instruction handles two rows.
+    pub fn of_pairs(self) -> Self {
+        Self { row_bytes: self.row_bytes / 2, rows_each: 2, ..self }
+    }
+
     pub fn any_row(&self) -> Destination {
         Destination { first: self.start, count: self.items.len() }
     }
@@ -196,6 +203,7 @@ impl Asm {
             start: self.label(name),
             end: self.hidden_label(),
             row_bytes: words as u32 * 4,
+            rows_each: 1,
             items,
         }
     }

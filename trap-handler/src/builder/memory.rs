@@ -3,7 +3,7 @@
 use cwsr_isa::{Flags, Inst, Op, Reg, Unit};
 
 use super::registers::sealed::Source;
-use super::{Asm, S, Source32, V, sources};
+use super::{Asm, S, Source32, V, sources, v};
 
 const SYSTEM_SCOPE: u8 = 3;
 
@@ -184,6 +184,24 @@ impl Asm {
         let (src, vaddr) = (sources([data.operand()]), Some(address.0));
         self.access(Inst { src, vaddr, ..Inst::new(Op::ds_store_b32) })
     }
+
+    /// Loads from `rows` times 256 bytes past `address`.
+    #[track_caller]
+    pub(crate) fn ds_load_2addr_stride64_b32(&mut self, dst: V<2>, address: V<1>, rows: [u8; 2]) {
+        let inst = two_rows(Op::ds_load_2addr_stride64_b32, address, rows);
+        self.emit(Inst { dst: Some(dst.0), ..inst });
+    }
+
+    /// Stores to `rows` times 256 bytes past `address`.
+    #[track_caller]
+    pub(crate) fn ds_store_2addr_stride64_b32(&mut self, address: V<1>, data: V<2>, rows: [u8; 2]) {
+        let src = sources([0, 1].map(|half| v::<1>(data.0.index + half).operand()));
+        self.emit(Inst { src, ..two_rows(Op::ds_store_2addr_stride64_b32, address, rows) });
+    }
+}
+
+fn two_rows(op: Op, address: V<1>, [first, second]: [u8; 2]) -> Inst {
+    Inst { vaddr: Some(address.0), offset: first.into(), offset1: second, ..Inst::new(op) }
 }
 
 fn buffer_inst(op: Op, buffer: S<4>, at: impl Source32) -> Inst {

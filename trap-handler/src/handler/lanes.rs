@@ -9,7 +9,7 @@ use super::record::{self, SGPR_SLOTS, WORD_BYTES};
 use super::{barriers, parked, scalars};
 use crate::{Asm, EXEC, M0, S, gcn, s, ttmp};
 
-/// The largest even divisor of [`SGPR_SLOTS`] that fits in the lanes of any wave.
+/// An even divisor of [`SGPR_SLOTS`] that fits in the lanes of any wave.
 const SGPRS_PER_PASS: u16 = 18;
 
 /// Saves v0, the trap temporaries, the SGPRs and the hardware block. It takes the record word from

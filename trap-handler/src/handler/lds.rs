@@ -6,10 +6,15 @@
 use cwsr_arch::{Barriers, Errata};
 
 use super::frame::*;
-use super::record::{self, WORD_BYTES};
+use super::record::{self, NARROW_ROW_BYTES, WORD_BYTES};
 use super::window::{Direction, PAGE_BYTES, Window};
-use crate::{Asm, EXEC, M0, S, gcn};
+use crate::builder::Run;
+use crate::{Asm, EXEC, LabelId, M0, S, gcn};
 
+/// The distance between the two rows of a `ds_*_2addr_stride64_b32`.
+const PAIRED_ROW_BYTES: u32 = 256;
+
+/// The window's `offset` must be at the scalar state.
 pub fn transfer(a: &mut Asm, window: &mut Window) {
     let spec = a.spec();
     let done = a.label(&window.direction.name("lds_done"));
@@ -20,83 +25,114 @@ pub fn transfer(a: &mut Asm, window: &mut Window) {
         // Peers can write LDS until they are in the handler too. Split barriers have met already.
         gcn! { a; s_barrier; }
     }
+    let image = record::hardware_distance(spec) + spec.record.hardware_bytes;
     gcn! { a;
         s_bitcmp1_b32 window.record_flags, FIRST_WAVE_BIT;
         s_cbranch_scc0 done;
+        s_add_u32 window.offset, window.offset, image;
     }
-    a.scope(|a| transfer_all_lanes(a, window));
+    let rows_per_unit = spec.allocation.lds_unit / record::largest_row_bytes(spec);
+    if rows_per_unit != 1 {
+        gcn! { a; s_lshl_b32 window.left, window.left, rows_per_unit.ilog2(); }
+    }
+    match window.wide {
+        Some(wide) => a.scope(|a| transfer_in_passes(a, window, wide, done)),
+        None => transfer_rows(a, window, None),
+    }
     a.bind(done);
 }
 
-fn transfer_all_lanes(a: &mut Asm, window: &mut Window) {
-    let Some(wide) = window.wide else { return transfer_rows(a, window, None) };
-    let column = a.temp::<1>("offset within a row of LDS");
+/// One pass for a wave64, and two for a wave32.
+fn transfer_in_passes(a: &mut Asm, window: &mut Window, wide: S<1>, done: LabelId) {
+    let [image, rows, column] =
+        ["LDS image", "rows of LDS", "offset within a row"].map(|name| a.temp::<1>(name));
     window.use_own_wave_size(a);
     gcn! { a;
         s_mov_b32 wide, 1;
+        s_mov_b32 image, window.offset;
+        s_mov_b32 rows, window.left;
         s_mov_b32 column, 0;
     }
     let next_pass = a.here(&window.direction.name("lds_pass"));
-    gcn! { a; s_getreg_b32 window.left, a.spec().allocation.lds; }
     transfer_rows(a, window, Some(column));
     gcn! { a;
-        s_bcnt1_i32_b64 window.temp, EXEC;
-        s_mul_i32 window.temp, window.temp, WORD_BYTES;
-        s_add_u32 column, column, window.temp;
-        s_cmp_lt_u32 column, record::largest_row_bytes(a.spec());
-        s_cbranch_scc1 next_pass;
+        // There is a second pass if this was the first, and had no upper lanes.
+        s_or_b32 window.temp, column, EXEC.hi();
+        s_cbranch_scc1 done;
+        s_mov_b32 column, NARROW_ROW_BYTES;
+        s_add_u32 window.offset, image, column;
+        s_mov_b32 window.left, rows;
+        s_branch next_pass;
     }
 }
 
-/// Moves one word for each lane out of every row, `column` bytes in. `left` is the LDS size field.
+/// Moves one word for each lane out of each of the `left` rows, `column` bytes in.
 fn transfer_rows(a: &mut Asm, window: &mut Window, column: Option<S<1>>) {
     let spec = a.spec();
-    let (direction, next, temp) = (window.direction, window.next, window.temp);
-    let row_bytes = record::largest_row_bytes(spec);
-    if spec.allocation.lds_unit != row_bytes {
-        gcn! { a; s_mul_i32 window.left, window.left, spec.allocation.lds_unit / row_bytes; }
-    }
-    let image = record::find_scalar_state(a, window.offset, temp) + spec.record.hardware_bytes;
-    gcn! { a;
-        s_add_u32 window.offset, window.offset, image;
-        s_mov_b32 next, 0;
-    }
-    if let Some(column) = column {
-        gcn! { a; s_add_u32 window.offset, window.offset, column; }
-    }
+    let (next, row_bytes) = (window.next, record::largest_row_bytes(spec));
     let locate_batch = |a: &mut Asm, dst: S<1>| {
         gcn! { a; s_lshl_b32 dst, next, row_bytes.ilog2(); }
         if let Some(column) = column {
             gcn! { a; s_add_u32 dst, dst, column; }
         }
     };
+    gcn! { a; s_mov_b32 next, 0; }
 
-    if direction == Direction::Restore && spec.memory.load_to_lds_bits.is_some() {
-        // These loads need no registers, so nothing waits for them until the end of the restore.
+    if window.direction == Direction::Restore && spec.memory.load_to_lds_bits.is_some() {
+        // These loads need no registers, so they share the wait for the window's own.
         let size = (PAGE_BYTES / row_bytes) as u16;
         let loads = a.run("restore_lds_loads", size, |a, row| {
-            gcn! { a; buffer_load_to_lds RECORD, window.offset => offset(u32::from(row) * row_bytes); }
+            let at = u32::from(row) * row_bytes;
+            gcn! { a; buffer_load_to_lds RECORD, window.offset => offset(at); }
         });
-        return window.bypass(a, "lds", size, loads, |a| locate_batch(a, M0));
+        window.bypass(a, "lds_rows", size, loads, |a| locate_batch(a, M0));
+        return;
     }
 
     if spec.memory.m0_limits_lds {
         gcn! { a; s_mov_b32 M0, spec.allocation.max_lds; }
     }
-    // Where v0 is in the window, its row comes last, so it can hold the addresses until then.
-    let accesses = a.run(&direction.name("lds_accesses"), window.size, |a, row| {
-        let (data, at) = (window.register(row), u32::from(row) * row_bytes);
-        match direction {
-            Direction::Save => gcn! { a; ds_load_b32 data, V0 => offset(at); },
-            Direction::Restore => gcn! { a; ds_store_b32 V0, data => offset(at); },
-        }
-    });
+    let accesses = lds_run(a, window);
+    let can_leave_a_row = !spec.allocation.lds_step.is_multiple_of(accesses.rows_each * row_bytes);
     // VALU can read M0 without spoiling its later writes.
-    let start = if spec.has(Errata::VALU_READ_THEN_SGPR_WRITE) { M0 } else { temp };
-    window.stage(a, "lds", accesses, |a| {
+    let start = if spec.has(Errata::VALU_READ_THEN_SGPR_WRITE) { M0 } else { window.temp };
+    let batches = window.stage(a, "lds_rows", accesses, |a| {
         locate_batch(a, start);
         address_lanes(a, start);
     });
+    if can_leave_a_row {
+        // An odd row at the end goes with the one before it, which is moved a second time.
+        gcn! { a;
+            s_sub_u32 next, next, 1;
+            s_sub_u32 window.offset, window.offset, row_bytes;
+            s_lshl_b32 window.left, window.left, 1;
+            s_cbranch_scc1 batches;
+        }
+    }
+}
+
+/// The accesses between the window and the LDS at v0. Where v0 is part of the window, its row comes
+/// last, so it can hold the addresses until then.
+fn lds_run(a: &mut Asm, window: &Window) -> Run {
+    let name = window.direction.name("lds_accesses");
+    let row_bytes = record::largest_row_bytes(a.spec());
+    if row_bytes == PAIRED_ROW_BYTES {
+        let run = a.run(&name, window.size / 2, |a, pair| {
+            let (data, rows) = (window.register(2 * pair), [0, 1].map(|row| 2 * pair as u8 + row));
+            match window.direction {
+                Direction::Save => gcn! { a; ds_load_2addr_stride64_b32 data, V0, rows; },
+                Direction::Restore => gcn! { a; ds_store_2addr_stride64_b32 V0, data, rows; },
+            }
+        });
+        return run.of_pairs();
+    }
+    a.run(&name, window.size, |a, row| {
+        let (data, at) = (window.register(row), u32::from(row) * row_bytes);
+        match window.direction {
+            Direction::Save => gcn! { a; ds_load_b32 data, V0 => offset(at); },
+            Direction::Restore => gcn! { a; ds_store_b32 V0, data => offset(at); },
+        }
+    })
 }
 
 /// Gives each lane of v0 the address of its word in the row at `start`, which is used up.

@@ -5,7 +5,7 @@ use cwsr_arch::{Barriers, Errata, Spec};
 
 use super::frame::*;
 use super::{barriers, parked};
-use crate::{Asm, EXEC, VCC, gcn};
+use crate::{Asm, EXEC, LabelId, VCC, gcn};
 
 /// Returns from a trap that no second level took.
 pub fn after_trap(a: &mut Asm) {
@@ -25,39 +25,38 @@ pub fn after_trap(a: &mut Asm) {
     resume(a);
 }
 
-/// Starts the wave that has been restored.
-pub fn after_restore(a: &mut Asm) {
+/// Starts the wave that has been restored. On most families that is the code of [`after_trap`],
+/// which is at `like_a_trap`.
+pub fn after_restore(a: &mut Asm, like_a_trap: LabelId) {
     let spec = a.spec();
     let registers = &spec.registers;
-    let write_state =
-        |a: &mut Asm| write_bits(a, registers.state, writable_state(spec), state(spec), WORK.lo());
-    parked::unpark_replay(a);
-    prepare(a);
-
-    if spec.has(Errata::SOFTWARE_SAVE_REQUESTS) {
-        // A wave that runs with traps off has to stay privileged to take the next request.
-        let unprivileged = a.label("traps_enabled");
-        test_field(a, TRAP_EN, WORK.lo());
-        gcn! { a; s_cbranch_scc1 unprivileged; }
-        write_state(a);
-        gcn! { a;
-            s_setpc_b64 PC;
-            bind unprivileged;
-        }
-    }
+    let write_state = |a: &mut Asm| {
+        write_bits(a, registers.state, writable_state(spec), state(spec), WORK.lo());
+    };
     if let Some(inst_atc) = registers.inst_atc {
+        parked::unpark_replay(a);
+        prepare(a);
         gcn! { a; s_bfe_u32 WORK.hi(), state(spec), bit_field(inst_atc.offset, inst_atc.width); }
         write_state(a);
         gcn! { a; s_rfe_restore_b64 PC, WORK.hi(); }
-        return;
-    }
-    write_state(a);
-    if spec.protocol.barriers != Barriers::Single {
+    } else if spec.protocol.barriers != Barriers::Single {
+        parked::unpark_replay(a);
+        prepare(a);
+        write_state(a);
         // No peer may run, and complete a barrier, until every wave has written its state.
         barriers::rendezvous(a, WORK.lo());
         gcn! { a; s_bitcmp1_b32 state(spec), registers.scc.offset; }
+        resume(a);
+    } else if spec.has(Errata::SOFTWARE_SAVE_REQUESTS) {
+        // A wave that runs with traps off has to stay privileged to take the next request.
+        test_field(a, TRAP_EN, WORK.lo());
+        gcn! { a; s_cbranch_scc1 like_a_trap; }
+        prepare(a);
+        write_state(a);
+        gcn! { a; s_setpc_b64 PC; }
+    } else {
+        gcn! { a; s_branch like_a_trap; }
     }
-    resume(a);
 }
 
 fn writable_state(spec: &Spec) -> u32 {

@@ -44,7 +44,8 @@ const END_MARKERS: usize = 5;
 /// a model of the hardware, and has not run on a GPU.
 pub fn handler(family: Family) -> Result<Code, Error> {
     let mut a = Asm::new(family.target());
-    let [trap, save, restore] = ["trap", "save", "restore"].map(|name| a.label(name));
+    let [trap, resume, save, restore] =
+        ["trap", "resume", "save", "restore"].map(|name| a.label(name));
     let version = microcode_version(Generation::of(family.target()));
 
     a.here("trap_entry");
@@ -56,11 +57,13 @@ pub fn handler(family: Family) -> Result<Code, Error> {
     if let Some(version) = version {
         gcn! { a; s_version version; }
     }
-    trap::dispatch(&mut a, save);
+    trap::dispatch(&mut a, save, resume);
+    a.bind(resume);
+    leave::after_trap(&mut a);
     a.bind(save);
     save::save(&mut a);
     a.bind(restore);
-    restore::restore(&mut a);
+    restore::restore(&mut a, resume);
 
     if version.is_some() {
         (0..END_MARKERS).for_each(|_| a.s_code_end());

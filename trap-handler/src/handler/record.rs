@@ -21,6 +21,7 @@ const VGPR_STEP: u32 = 4;
 const FILE_STEP: u32 = 8;
 const SHARED_VGPR_STEP: u32 = 8;
 pub const SGPR_STEP: u16 = 16;
+pub const SGPR_STEP_BYTES: u32 = SGPR_STEP as u32 * WORD_BYTES;
 
 /// The size of one register in the family's smallest wave.
 pub fn smallest_row_bytes(spec: &Spec) -> u32 {
@@ -57,7 +58,7 @@ pub fn count_acc_vgprs(a: &mut Asm, dst: S<1>, vgprs: S<1>) {
     }
 }
 
-/// Counts the shared VGPRs that `field` describes, and sets SCC if there are any.
+/// Counts the shared VGPRs that `field` describes.
 pub fn count_shared_vgprs(a: &mut Asm, dst: S<1>, field: Field) {
     gcn! { a;
         s_getreg_b32 dst, field;
@@ -90,28 +91,21 @@ pub fn find_sgprs(a: &mut Asm, dst: S<1>, temp: S<1>) {
     }
 }
 
-/// Sets `dst` to the size of the SGPR block, which `field` describes.
-pub fn measure_sgprs(a: &mut Asm, dst: S<1>, field: Field) {
-    read_size(a, dst, field, u32::from(SGPR_STEP) * WORD_BYTES);
-}
-
-/// Sets `dst` to the offset of the SGPR block if that has a fixed size, and else to that of the
-/// hardware block. Returns how far the hardware block is from there.
-pub fn find_scalar_state(a: &mut Asm, dst: S<1>, temp: S<1>) -> u32 {
-    find_sgprs(a, dst, temp);
+/// Takes `offset` from the SGPR block to the scalar state, from which constant offsets reach all
+/// else: that is the SGPR block itself if it has a fixed size, and otherwise the hardware block.
+pub fn advance_to_scalar_state(a: &mut Asm, offset: S<1>, temp: S<1>) {
     if let Some(field) = a.spec().allocation.sgprs {
-        measure_sgprs(a, temp, field);
-        gcn! { a; s_add_u32 dst, dst, temp; }
+        read_size(a, temp, field, SGPR_STEP_BYTES);
+        gcn! { a; s_add_u32 offset, offset, temp; }
     }
-    hardware_distance(a.spec())
 }
 
-/// How far the hardware block is from the place that [`find_scalar_state`] finds.
+/// How far the hardware block is from the scalar state.
 pub fn hardware_distance(spec: &Spec) -> u32 {
     if spec.allocation.sgprs.is_some() { 0 } else { FIXED_SGPR_BYTES }
 }
 
-/// How far the slot of trap temporary `number` is from that place.
+/// How far the slot of trap temporary `number` is from the scalar state.
 pub fn ttmp_distance(spec: &Spec, number: u16) -> u32 {
     let area = hardware_distance(spec).saturating_add_signed(spec.record.ttmp_area);
     area + u32::from(number) * WORD_BYTES

@@ -1,23 +1,26 @@
-//! The restore: the save in reverse, so that the registers it works with are loaded last.
+//! The restore, which loads the registers that it works with last: the window, then the SGPRs.
 
 use cwsr_arch::Barriers;
 
 use super::window::{Direction, Window};
 use super::{barriers, lds, leave, parked, scalars, vectors};
-use crate::{Asm, Counter, EXEC, gcn};
+use crate::{Asm, Counter, EXEC, LabelId, gcn};
 
-pub fn restore(a: &mut Asm) {
+pub fn restore(a: &mut Asm, resume: LabelId) {
     parked::reset_new_wave(a);
 
     let mut window = Window::open(a, Direction::Restore, EXEC);
-    lds::transfer(a, &mut window);
     vectors::transfer(a, &mut window);
+    let scalar_state = a.temp::<1>("offset of the scalar state");
+    gcn! { a; s_mov_b32 scalar_state, window.offset; }
+    lds::transfer(a, &mut window);
     a.here("restore_window");
+    window.use_own_wave_size(a);
     window.transfer_own_registers(a);
 
     // The hardware block shares its round trip with the window, and with any loads into LDS.
     a.here("restore_hardware_state");
-    let base = scalars::load_hardware_block(a);
+    let base = scalars::load_hardware_block(a, scalar_state);
     gcn! { a; wait_for &[Counter::Loads, Counter::Lds, Counter::Scalar]; }
     if a.spec().protocol.barriers == Barriers::Single {
         // No wave may resume before the first one has put the LDS back.
@@ -30,6 +33,6 @@ pub fn restore(a: &mut Asm) {
 
     a.here("restore_sgprs");
     scalars::load_registers(a, base);
-    leave::after_restore(a);
+    leave::after_restore(a, resume);
     window.place_subroutines(a);
 }

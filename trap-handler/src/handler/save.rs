@@ -15,10 +15,11 @@ const POLL_PRIORITY: u32 = 2;
 pub fn save(a: &mut Asm) {
     let spec = a.spec();
     end_if_finished(a);
-    parked::park_replay(a);
     valu_trap::repair(a);
     if parked::is_parked_on_every_trap(spec) {
         gcn! { a; s_and_b32 PC.hi(), PC.hi(), address_high_mask(spec); }
+    } else {
+        parked::park_replay(a);
     }
     ask_for_record(a);
 

@@ -6,7 +6,7 @@ use cwsr_isa::{File, Reg};
 
 use super::barriers;
 use super::frame::*;
-use super::record::{self, SGPR_SLOTS, SGPR_STEP, WORD_BYTES};
+use super::record::{self, SGPR_SLOTS, SGPR_STEP, SGPR_STEP_BYTES, WORD_BYTES};
 use crate::builder::ScalarBase;
 use crate::{Asm, Counter, EXEC, M0, S, VCC, gcn, s, ttmp};
 
@@ -89,40 +89,40 @@ fn bytes(words: u16) -> u32 {
     u32::from(words) * WORD_BYTES
 }
 
-/// Points a base at the place that [`record::find_scalar_state`] finds. `address` is the record's,
-/// and where only a descriptor reaches the record, [`RECORD`] must be one.
-fn point_at_scalar_state(a: &mut Asm, address: S<2>) -> ScalarBase {
+/// A base at `offset` from the record's `address`. Where only a descriptor reaches the record,
+/// [`RECORD`] must be one, and is moved.
+fn point_at(a: &mut Asm, address: S<2>, offset: S<1>) -> ScalarBase {
     let spec = a.spec();
-    let spare = spare(spec);
-    record::find_scalar_state(a, spare.lo(), spare.hi());
     let base = if spec.protocol.word_has_memory_type {
         ScalarBase::Descriptor(RECORD)
     } else {
-        gcn! { a; s_and_b32 spare.hi(), address.hi(), address_high_mask(spec); }
-        ScalarBase::Address(spare)
+        gcn! { a; s_and_b32 spare(spec).hi(), address.hi(), address_high_mask(spec); }
+        ScalarBase::Address(spare(spec))
     };
     let pointer = base.address();
     gcn! { a;
-        s_add_u32 pointer.lo(), address.lo(), spare.lo();
+        s_add_u32 pointer.lo(), address.lo(), offset;
         s_addc_u32 pointer.hi(), pointer.hi(), 0;
     }
     base
 }
 
-/// Calls `access` with the registers and the offset of each piece of the SGPR block, and leaves
-/// `base` at that block. `size` may be one of the first SGPRs, because those come last.
+/// Moves `base` from the scalar state to the SGPR block, and calls `access` with the registers and
+/// the offset of each piece of that. `temps` may be the first SGPRs, because those come last.
 fn for_sgprs(
     a: &mut Asm,
     base: ScalarBase,
-    size: S<1>,
+    temps: S<2>,
     widest: u16,
     access: impl Fn(&mut Asm, Reg, u32),
 ) {
-    let spec = a.spec();
-    let varies = spec.allocation.sgprs;
+    let varies = a.spec().allocation.sgprs;
+    let (steps, size) = (temps.lo(), temps.hi());
     if let Some(field) = varies {
-        record::measure_sgprs(a, size, field);
         gcn! { a;
+            s_getreg_b32 steps, field;
+            s_add_u32 steps, steps, 1;
+            s_lshl_b32 size, steps, SGPR_STEP_BYTES.ilog2();
             s_sub_u32 base.address().lo(), base.address().lo(), size;
             s_subb_u32 base.address().hi(), base.address().hi(), 0;
         }
@@ -139,7 +139,7 @@ fn for_sgprs(
     for first in (SGPR_STEP..first_named).step_by(SGPR_STEP.into()) {
         if varies.is_some() {
             gcn! { a;
-                s_cmp_eq_u32 size, bytes(first);
+                s_cmp_eq_u32 steps, u32::from(first / SGPR_STEP);
                 s_cbranch_scc1 first_sgprs;
             }
         }
@@ -173,7 +173,10 @@ pub fn store_all(a: &mut Asm) {
     {
         record::describe(a, EXEC, format);
     }
-    let base = point_at_scalar_state(a, EXEC);
+    let (offset, temp) = (spare(spec).lo(), spare(spec).hi());
+    record::find_sgprs(a, offset, temp);
+    record::advance_to_scalar_state(a, offset, temp);
+    let base = point_at(a, EXEC, offset);
     let store = |a: &mut Asm, data: Reg, offset: u32| {
         gcn! { a; scalar_store data, base => offset(offset), coherent; }
         finish_store(a);
@@ -182,7 +185,7 @@ pub fn store_all(a: &mut Asm) {
         store(a, registers(File::Ttmp, piece), record::ttmp_distance(spec, piece.0));
     }
     store_hardware_block(a, store);
-    for_sgprs(a, base, WORK.lo(), WIDEST_STORE, store);
+    for_sgprs(a, base, WORK, WIDEST_STORE, store);
 }
 
 fn store_hardware_block(a: &mut Asm, store: impl Fn(&mut Asm, Reg, u32)) {
@@ -209,9 +212,9 @@ pub fn loaded(spec: &Spec, slot: Slot) -> Option<S<1>> {
 }
 
 /// Starts to load the hardware block into the first SGPRs. Returns the base for the rest.
-pub fn load_hardware_block(a: &mut Asm) -> ScalarBase {
+pub fn load_hardware_block(a: &mut Asm, scalar_state: S<1>) -> ScalarBase {
     let spec = a.spec();
-    let base = point_at_scalar_state(a, RECORD.part(0));
+    let base = point_at(a, RECORD.part(0), scalar_state);
     let block = record::hardware_distance(spec);
     for piece in pieces(0..spec.record.slots.len() as u16, WIDEST_LOAD) {
         let dst = registers(File::Sgpr, piece);

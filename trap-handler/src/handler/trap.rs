@@ -4,7 +4,7 @@ use cwsr_arch::registers::TMA as TMA_REGISTERS;
 use cwsr_arch::{Errata, Protocol, TmaSource, message, tma};
 
 use super::frame::*;
-use super::{leave, parked, valu_trap};
+use super::{parked, valu_trap};
 use crate::{Asm, LabelId, S, gcn, ttmp};
 
 /// How long a halted wave sleeps between looks at the save request, in units of 64 cycles.
@@ -17,8 +17,8 @@ const TRAP_INSTRUCTION_BYTES: u32 = 4;
 /// A wave that is halted on `s_endpgm` cannot be saved, so a halted wave's PC goes back this far.
 const HALT_REWIND_BYTES: u32 = 8;
 
-/// Goes to `save`, to the second level or back to the user.
-pub fn dispatch(a: &mut Asm, save: LabelId) {
+/// Goes to `save` or to the second level, or falls through to `resume`.
+pub fn dispatch(a: &mut Asm, save: LabelId, resume: LabelId) {
     let spec = a.spec();
     let second_level = a.label("second_level");
     parked::park_dependency_mode(a);
@@ -28,6 +28,9 @@ pub fn dispatch(a: &mut Asm, save: LabelId) {
         s_and_not1_b32 state(spec), state(spec), spec.registers.dropped_state();
     }
     parked::file_dependency_mode(a);
+    if parked::is_parked_on_every_trap(spec) {
+        parked::park_replay(a);
+    }
     let flags = WORK.lo();
     if spec.protocol.ranks_causes {
         serve_halted_wave(a, save, second_level);
@@ -42,7 +45,7 @@ pub fn dispatch(a: &mut Asm, save: LabelId) {
         bind second_level;
     }
     call_second_level(a);
-    stand_in_for_second_level(a);
+    stand_in_for_second_level(a, resume);
 }
 
 /// A halted wave would come straight back and flood the host with interrupts. Unless the host has
@@ -121,9 +124,6 @@ fn call_second_level(a: &mut Asm) {
     let spec = a.spec();
     let absent = a.label("no_second_level");
     let (entry, second_tma) = (WORK, ttmp(spec.protocol.second_tma_ttmp.into()));
-    if parked::is_parked_on_every_trap(spec) {
-        parked::park_replay(a);
-    }
     let first_tma = find_tma(a, second_tma);
     // The host changes the TMA at any time, but only the newer families read it past the cache.
     let load = |a: &mut Asm, dst: S<2>, offset| {
@@ -172,9 +172,9 @@ fn find_tma(a: &mut Asm, free: S<2>) -> S<2> {
 }
 
 /// Steps over `s_trap`, ignores a host trap, and halts the wave on anything else.
-fn stand_in_for_second_level(a: &mut Asm) {
+fn stand_in_for_second_level(a: &mut Asm, resume: LabelId) {
     let spec = a.spec();
-    let [step_over, resume] = ["step_over_trap", "resume"].map(|name| a.label(name));
+    let step_over = a.label("step_over_trap");
     valu_trap::repair(a);
     // Where the first level cannot halt a wave, a host trap counts as `s_trap`.
     let can_halt = spec.protocol.ranks_causes;
@@ -185,11 +185,9 @@ fn stand_in_for_second_level(a: &mut Asm) {
         rewind_pc(a, HALT_REWIND_BYTES);
     }
     gcn! { a;
-        s_branch resume;
-        bind step_over;
-        s_add_u32 PC.lo(), PC.lo(), TRAP_INSTRUCTION_BYTES;
-        s_addc_u32 PC.hi(), PC.hi(), 0;
-        bind resume;
+    s_branch resume;
+    bind step_over;
+    s_add_u32 PC.lo(), PC.lo(), TRAP_INSTRUCTION_BYTES;
+    s_addc_u32 PC.hi(), PC.hi(), 0;
     }
-    leave::after_trap(a);
 }

@@ -1,8 +1,8 @@
 //! The vector registers beyond the window: VGPRs, then shared VGPRs or AccVGPRs.
 
-use cwsr_arch::{AccVgprs, Field, Spec, VgprIndexing};
+use cwsr_arch::{AccVgprs, Spec, VgprIndexing};
 
-use super::record;
+use super::record::{self, NARROW_ROW_BYTES};
 use super::window::{Direction, Window};
 use crate::builder::Acc;
 use crate::{Asm, EXEC, LabelId, M0, S, V, gcn, v};
@@ -40,33 +40,33 @@ pub fn copy(a: &mut Asm, direction: Direction, staged: V<1>, indexed: V<1>) {
     }
 }
 
+/// Takes the window as [`Window::open`] leaves it, and leaves its `offset` at the scalar state.
 pub fn transfer(a: &mut Asm, window: &mut Window) {
     let allocation = &a.spec().allocation;
     let (direction, next) = (window.direction, window.next);
-    let [registers, vgprs_done] =
-        ["vgprs", "vgprs_done"].map(|name| a.label(&direction.name(name)));
-    window.use_own_wave_size(a);
-    gcn! { a; s_add_u32 next, window.capacity, window.first_vgpr(); }
+    let shared_left = allocation.shared_vgprs.map(|field| {
+        let count = a.temp::<1>("shared VGPRs left");
+        record::count_shared_vgprs(a, count, field);
+        count
+    });
+    let done = a.label(&direction.name("vgprs_done"));
     window.measure(a, window.offset, next);
-    record::count_vgprs(a, window.left);
-    gcn! { a; s_sub_u32 window.left, window.left, next; }
-    skip_if_none_left(a, window, vgprs_done);
-
-    a.bind(registers);
+    skip_if_none_left(a, window, done);
     let moves = a.run(&direction.name("vgpr_moves"), window.size, |a, row| {
         copy(a, direction, window.register(row), v(row));
     });
-    window.stage(a, "vgpr", moves, |a| start_indexing(a, direction, next));
+    let start = window.stage(a, "vgprs", moves, |a| start_indexing(a, direction, next));
     stop_indexing(a);
-    a.bind(vgprs_done);
+    a.bind(done);
 
     // `next` is now the number of VGPRs, and `offset` is at the block behind them.
-    if let Some(field) = allocation.shared_vgprs {
-        go_on_to_shared_vgprs(a, window, field, registers);
+    if let (Some(shared_left), Some(wide)) = (shared_left, window.wide) {
+        go_on_to_shared_vgprs(a, window, shared_left, wide, start);
     }
     if allocation.acc_vgprs != AccVgprs::None {
         transfer_acc_vgprs(a, window);
     }
+    record::advance_to_scalar_state(a, window.offset, window.temp);
 }
 
 fn skip_if_none_left(a: &mut Asm, window: &Window, done: LabelId) {
@@ -76,21 +76,19 @@ fn skip_if_none_left(a: &mut Asm, window: &Window, done: LabelId) {
     }
 }
 
-/// Shared VGPRs are numbered on from the others, so the loop at `registers` runs once more, on 32
-/// lanes. Only wave64 has them, and `wide` is 0 when that loop comes back here.
-fn go_on_to_shared_vgprs(a: &mut Asm, window: &Window, field: Field, registers: LabelId) {
-    let Some(wide) = window.wide else { return };
-    let done = a.label(&window.direction.name("shared_vgprs_done"));
+/// Shared VGPRs are numbered on from the others, so the loop at `start` runs once more, on 32
+/// lanes, and comes back here. A wave32 cannot reach them, and only steps over their space.
+fn go_on_to_shared_vgprs(a: &mut Asm, window: &Window, count: S<1>, wide: S<1>, start: LabelId) {
     gcn! { a;
-        s_cmp_eq_u32 wide, 0;
-        s_cbranch_scc1 done;
+        s_mul_i32 window.left, count, wide;
+        s_sub_u32 count, count, window.left;
         s_mov_b32 wide, 0;
         s_mov_b32 EXEC.hi(), 0;
-    }
-    record::count_shared_vgprs(a, window.left, field);
-    gcn! { a;
-        s_cbranch_scc1 registers;
-        bind done;
+        s_cmp_lg_u32 window.left, 0;
+        s_cbranch_scc1 start;
+
+        s_lshl_b32 count, count, NARROW_ROW_BYTES.ilog2();
+        s_add_u32 window.offset, window.offset, count;
     }
 }
 
@@ -104,7 +102,7 @@ fn transfer_acc_vgprs(a: &mut Asm, window: &mut Window) {
         Direction::Save => gcn! { a; v_accvgpr_read_b32 window.register(row), Acc(row); },
         Direction::Restore => gcn! { a; v_accvgpr_write_b32 Acc(row), window.register(row); },
     });
-    window.stage(a, "acc_vgpr", moves, |a| start_indexing(a, direction, next));
+    window.stage(a, "acc_vgprs", moves, |a| start_indexing(a, direction, next));
     stop_indexing(a);
     a.bind(done);
 }

@@ -16,18 +16,12 @@ use crate::{Asm, EXEC, LabelId, S, Source32, V, VCC, gcn, s, ttmp, v};
 /// The bytes that the constant offset of a buffer instruction spans.
 pub const PAGE_BYTES: u32 = 4096;
 
-/// The most rows in the window. Each costs up to 64 bytes of code.
+/// The most rows in the window. Each costs up to 56 bytes of code.
 fn most_rows(spec: &Spec) -> u16 {
-    // Where wave32 loads LDS directly, those loads fill the counter eight times for 64 KiB. The
-    // wider window wins back one of those round trips.
+    // Where wave32 loads LDS directly, 64 KiB fill the load counter eight times over. A window that
+    // takes 256 VGPRs in seven batches wins back one of those round trips.
     let floods_counter = spec.memory.load_to_lds_bits.is_some() && spec.registers.wave64.is_some();
-    if floods_counter {
-        40
-    } else if spec.size_limit <= 4096 {
-        24
-    } else {
-        32
-    }
+    if floods_counter { 37 } else { 32 }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,7 +92,7 @@ pub struct Window {
 
 impl Window {
     /// Sets up for the record that `word` gives. From here on the SGPRs are free, and so are the
-    /// trap temporaries but for `word`.
+    /// trap temporaries but for `word`. `next` and `left` describe the VGPRs beyond the window.
     pub fn open(a: &mut Asm, direction: Direction, word: S<2>) -> Self {
         let spec = a.spec();
         let mut window = Self::borrow_registers(a, direction);
@@ -110,11 +104,14 @@ impl Window {
             s_mov_b32 window.record_flags, word.hi();
             s_mov_b64 EXEC, -1;
         }
-        record::count_vgprs(a, window.capacity);
-        if window.first != 0 {
-            gcn! { a; s_sub_u32 window.capacity, window.capacity, window.first_vgpr(); }
+        window.use_own_wave_size(a);
+        let first = u32::from(window.first);
+        record::count_vgprs(a, window.left);
+        gcn! { a;
+            s_min_u32 window.next, window.left, first + u32::from(window.size);
+            s_sub_u32 window.left, window.left, window.next;
+            s_sub_u32 window.capacity, window.next, first;
         }
-        gcn! { a; s_min_u32 window.capacity, window.capacity, u32::from(window.size); }
 
         let sizes = spec.allocation.lanes.iter().rev();
         window.runs = sizes.map(|&lanes| window.memory_run(a, lanes)).collect();
@@ -163,12 +160,8 @@ impl Window {
         }
     }
 
-    pub fn first_vgpr(&self) -> u32 {
-        self.first.into()
-    }
-
-    /// The VGPR of the window's row `row`.
-    pub fn register(&self, row: u16) -> V<1> {
+    /// The VGPRs from the window's row `row` up.
+    pub fn register<const N: usize>(&self, row: u16) -> V<N> {
         v(self.first + row)
     }
 
@@ -223,8 +216,7 @@ impl Window {
 
     /// Stores or loads the registers that the window itself is made of.
     pub fn transfer_own_registers(&mut self, a: &mut Asm) {
-        self.use_own_wave_size(a);
-        self.measure(a, self.offset, self.first_vgpr());
+        self.measure(a, self.offset, u32::from(self.first));
         gcn! { a; s_mov_b32 self.rows, self.capacity; }
         self.aim_subroutine(a);
         self.call_subroutine(a);
@@ -241,7 +233,15 @@ impl Window {
     /// Moves the `left` rows from `next` and `offset` on through the window. `left` must not be 0.
     ///
     /// `copy` fills the window on a save and empties it on a restore. `prepare` comes before it.
-    pub fn stage(&mut self, a: &mut Asm, block: &str, copy: Run, prepare: impl Fn(&mut Asm)) {
+    /// Returns the start of the loop. Rows that do not fill an instruction of `copy` stay in `left`.
+    pub fn stage(
+        &mut self,
+        a: &mut Asm,
+        block: &str,
+        copy: Run,
+        prepare: impl Fn(&mut Asm),
+    ) -> LabelId {
+        let least = copy.rows_each;
         let resize = self.size_batches(a, block, self.capacity, &copy);
         self.aim_subroutine(a);
         let again = a.here(&self.direction.name(&format!("{block}_batch")));
@@ -253,7 +253,8 @@ impl Window {
         if self.direction == Direction::Save {
             self.call_subroutine(a);
         }
-        self.repeat(a, again, resize);
+        self.repeat(a, again, resize, least);
+        resize
     }
 
     /// Like [`stage`](Self::stage) for a `run` of `size` rows that needs no window.
@@ -268,16 +269,20 @@ impl Window {
         let resize = self.size_batches(a, block, u32::from(size), &run);
         let again = a.here(&self.direction.name(&format!("{block}_batch")));
         prepare(a);
+        let least = run.rows_each;
         self.enter(a, run);
-        self.repeat(a, again, resize);
+        self.repeat(a, again, resize, least);
     }
 
     /// Works out all that depends on the size of a batch. Only the last batch of a block can be
     /// short, so this runs at most twice.
     fn size_batches(&self, a: &mut Asm, block: &str, most: impl Source32, run: &Run) -> LabelId {
-        let resize = a.here(&self.direction.name(&format!("{block}_resize")));
+        let resize = a.here(&self.direction.name(block));
+        gcn! { a; s_min_u32 self.rows, self.left, most; }
+        if run.rows_each > 1 {
+            gcn! { a; s_and_not1_b32 self.rows, self.rows, run.rows_each - 1; }
+        }
         gcn! { a;
-            s_min_u32 self.rows, self.left, most;
             load_address self.copy_entry, run.end;
             s_mul_i32 self.temp, self.rows, run.row_bytes;
         }
@@ -293,14 +298,14 @@ impl Window {
         }
     }
 
-    fn repeat(&self, a: &mut Asm, again: LabelId, resize: LabelId) {
+    fn repeat(&self, a: &mut Asm, again: LabelId, resize: LabelId, least: u32) {
         gcn! { a;
             s_add_u32 self.offset, self.offset, self.step;
             s_add_u32 self.next, self.next, self.rows;
             s_sub_u32 self.left, self.left, self.rows;
             s_cmp_ge_u32 self.left, self.rows;
             s_cbranch_scc1 again;
-            s_cmp_lg_u32 self.left, 0;
+            s_cmp_ge_u32 self.left, least;
             s_cbranch_scc1 resize;
         }
     }

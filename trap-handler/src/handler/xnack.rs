@@ -18,6 +18,8 @@ pub struct Fallback {
     /// 1 if vector stores work. The distance into the window's run is multiplied by it.
     pub is_unused: S<1>,
     words: S<LANES_PER_STORE>,
+    row: S<1>,
+    offset: S<1>,
 }
 
 impl Fallback {
@@ -26,6 +28,8 @@ impl Fallback {
         a.spec().has(Errata::XNACK_FAILS_VECTOR_STORES).then(|| Self {
             entry: a.label("save_rows_by_lane"),
             words: a.temp("lanes to store"),
+            row: a.temp("row to store"),
+            offset: a.temp("offset to store at"),
             is_unused: a.temp("whether vector stores work"),
         })
     }
@@ -53,8 +57,7 @@ impl Fallback {
 
     /// Stores the enabled lanes of the window's batch with lane reads and scalar stores.
     pub fn store_rows(&self, a: &mut Asm, window: &Window) {
-        let [row, at] = ["row to store", "offset to store at"].map(|name| a.temp::<1>(name));
-        let lane = window.temp;
+        let (row, at, lane) = (self.row, self.offset, window.temp);
         gcn! { a;
             bind self.entry;
             s_mov_b32 row, 0;
