@@ -166,23 +166,26 @@ impl Search<'_> {
             .filter(|(_, registers)| !registers.is_empty())
     }
 
-    /// The victim that is the fewest instructions from a cause, so that no other shields it.
+    /// The victim that is the fewest instructions from its cause, so that no other shields it.
     pub fn nearest_victim(&self) -> Option<(usize, Set)> {
         let victims = BTreeMap::from_iter(self.victims());
         let (&first, &registers) = victims.first_key_value()?;
-        let mut seen = vec![false; self.caused.len()];
-        let causes = (0..seen.len()).filter(|&node| !self.caused[node].is_empty());
-        let mut work = VecDeque::from_iter(causes);
-        while let Some(node) = work.pop_front() {
+        let mut seen = vec![Set::EMPTY; self.caused.len()];
+        let causes = self.caused.iter().copied().enumerate();
+        let mut work = VecDeque::from_iter(causes.filter(|(_, carried)| !carried.is_empty()));
+        while let Some((node, carried)) = work.pop_front() {
             for &next in &self.graph.successors[node] {
-                if let Some(&registers) = victims.get(&next) {
-                    return Some((next, registers));
+                let new = carried & self.exposed[next] & !seen[next];
+                if victims.get(&next).is_some_and(|registers| registers.meets(new)) {
+                    return Some((next, victims[&next]));
                 }
-                if !self.exposed[next].is_empty() && !std::mem::replace(&mut seen[next], true) {
-                    work.push_back(next);
+                if !new.is_empty() {
+                    seen[next] = seen[next] | new;
+                    work.push_back((next, new));
                 }
             }
         }
+        // What is left was caused by the interrupted code.
         Some((first, registers))
     }
 

@@ -66,14 +66,14 @@ pub fn read_slot(a: &mut Asm, slot: Slot, dst: S<1>) {
     }
 }
 
-/// Splits ascending `numbers` into adjacent ones that one access can move, as (first, count).
+/// Splits ascending `numbers` into the aligned groups that one access can move, as (first, count).
 fn pieces(numbers: impl IntoIterator<Item = u16>, widest: u16) -> Vec<(u16, u16)> {
     let numbers = Vec::from_iter(numbers);
     let mut pieces = Vec::new();
     for adjacent in numbers.chunk_by(|low, high| low + 1 == *high) {
         let (mut first, end) = (adjacent[0], adjacent[0] + adjacent.len() as u16);
         while first < end {
-            let count = widest.min(1 << (end - first).ilog2());
+            let count = widest.min(1 << (end - first).ilog2().min(first.trailing_zeros()));
             pieces.push((first, count));
             first += count;
         }
@@ -188,21 +188,23 @@ pub fn store_all(a: &mut Asm) {
     for_sgprs(a, base, WORK, WIDEST_STORE, store);
 }
 
+/// Gathers the slots, a few at a time, in trap temporaries that are saved already.
 fn store_hardware_block(a: &mut Asm, store: impl Fn(&mut Asm, Reg, u32)) {
-    // The PC and the user's EXEC already lie in the order of their slots. Once they are stored,
-    // their registers gather the others.
-    const IN_PLACE: [Slot; 4] = [Slot::PcLo, Slot::PcHi, Slot::ExecLo, Slot::ExecHi];
+    const GATHER: S<4> = ttmp(4);
     let spec = a.spec();
-    let offset = |number| record::hardware_distance(spec) + bytes(number);
-    let (in_place, others): (Vec<_>, Vec<_>) =
-        slots(spec).partition(|(_, slot)| IN_PLACE.contains(slot));
-    store(a, ttmp::<4>(0).0, offset(in_place[0].0));
-    let mut to_read = others.iter();
-    for (first, count) in pieces(others.iter().map(|&(number, _)| number), WIDEST_STORE) {
-        for (place, &(_, slot)) in (0..count).zip(&mut to_read) {
-            read_slot(a, slot, ttmp(place));
+    // A slot whose value lives in those registers has to go ahead of the others.
+    let (in_the_way, others): (Vec<_>, Vec<_>) = slots(spec).partition(
+        |&(_, slot)| matches!(home(spec, slot), Home::Scalar(home) if home.0.overlaps(GATHER.0)),
+    );
+    for group in [in_the_way, others] {
+        let mut to_read = group.iter();
+        for (first, count) in pieces(group.iter().map(|&(number, _)| number), WIDEST_STORE) {
+            for (place, &(_, slot)) in (0..count).zip(&mut to_read) {
+                read_slot(a, slot, GATHER.part(place));
+            }
+            let gathered = Reg { count: count as u8, ..GATHER.0 };
+            store(a, gathered, record::hardware_distance(spec) + bytes(first));
         }
-        store(a, registers(File::Ttmp, (0, count)), offset(first));
     }
 }
 
