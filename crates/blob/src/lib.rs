@@ -17,6 +17,6 @@ pub use array::Array;
 pub use c::driver::DriverLimits;
 pub use c::header::{Header, HeaderArray, Mark};
 pub use identity::Identity;
-pub use read::{Contents, Kind, ReadError, decompress, read, read_as};
+pub use read::{Contents, Kind, ReadError, choose, decompress, read, read_as};
 pub use releases::releases_with;
 pub use write::{Format, Host, Provenance, WriteError, write};

@@ -1,16 +1,19 @@
 //! Listings that change little when the handler changes little, so that they can be compared.
 
 use std::collections::{BTreeSet, HashMap};
+use std::mem;
 
 use cwsr_arch::Family;
 use cwsr_isa::{Code, Label, Line, Listing, Target};
 
 use crate::array::{family_of, symbol_of};
 use crate::identity::sha256;
+use crate::{Array, ReadError, limits};
 
 /// How many instructions from a label its name depends on.
 const NAMING_INSTRUCTIONS: usize = 2;
 const NAME_DIGITS: usize = 4;
+const UNKNOWN: &str = "for an unknown GPU";
 
 /// The comment that opens a handler's listing, and tells a reader of it the chip.
 pub fn heading(code: &Code) -> String {
@@ -24,8 +27,57 @@ pub fn target_of_heading(line: &str) -> Option<Target> {
     chip.parse().ok().filter(|&chip| family_of(symbol) == Some(Family::of(chip)))
 }
 
+/// The listing of an array whose GPU is unknown: a heading, and its words as data.
+pub fn unknown_section(array: &Array) -> String {
+    let words = array.words().iter().map(|word| format!("    .long {word:#010x}\n"));
+    format!("// {} {UNKNOWN}\n{}", array.name().escape_default(), words.collect::<String>())
+}
+
+/// The part of a listing that holds one array.
+#[derive(Debug)]
+pub struct Section {
+    /// The array's name in C.
+    pub name: String,
+    /// The chip, unless the heading says that it is unknown.
+    pub target: Option<Target>,
+    /// The lines, after enough empty ones to keep their numbers.
+    pub text: String,
+}
+
+impl Section {
+    /// The array that the text assembled to.
+    pub fn array(&self, code: &Code) -> Array {
+        match self.target {
+            Some(_) => code.clone().into(),
+            None => Array::named(&self.name, code.words().to_vec()),
+        }
+    }
+}
+
+/// Splits a listing at its headings. What is above the first belongs to it.
+pub fn sections(text: &str) -> Result<Vec<Section>, ReadError> {
+    let mut sections: Vec<Section> = Vec::new();
+    let mut above = String::new();
+    for (number, line) in text.split_inclusive('\n').enumerate() {
+        let comment = line.trim().strip_prefix("//").unwrap_or_default();
+        let target = target_of_heading(line);
+        if let Some(name) = comment.split_whitespace().next()
+            && (target.is_some() || comment.ends_with(UNKNOWN))
+        {
+            if sections.len() == limits::ARRAYS {
+                return Err(ReadError::TooManyArrays);
+            }
+            let text =
+                if sections.is_empty() { mem::take(&mut above) } else { "\n".repeat(number) };
+            sections.push(Section { name: name.to_owned(), target, text });
+        }
+        sections.last_mut().map_or(&mut above, |section| &mut section.text).push_str(line);
+    }
+    Ok(sections)
+}
+
 /// The heading and the instructions of one handler.
-pub fn section(code: &Code) -> String {
+pub(crate) fn section(code: &Code) -> String {
     format!("{}\n{}", heading(code), steady(code))
 }
 

@@ -13,7 +13,6 @@ mod waivers;
 use std::path::Path;
 
 use anyhow::Result;
-use cwsr_arch::Family;
 use cwsr_isa::Target;
 
 use super::Outcome;
@@ -38,15 +37,7 @@ impl Command {
 
 /// The handlers at `path`, or our own if there is none.
 fn load_or_ours(path: Option<&Path>, target: Option<Target>) -> Result<Vec<Handler>> {
-    if let Some(path) = path {
-        return input::load(path, target);
-    }
-    let ours = |family| {
-        let array = cwsr_trap_handler::handler(family)?.into();
-        Ok(Handler { array, origin: "cwsr's own handler".into(), tree_limit: None })
-    };
-    let wanted = |family: &Family| target.is_none_or(|target| Family::of(target) == *family);
-    Family::all().filter(wanted).map(ours).collect()
+    path.map_or_else(|| input::ours(target), |path| input::load(path, target))
 }
 
 /// "1 error", "2 errors".

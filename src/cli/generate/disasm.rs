@@ -63,12 +63,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
 
 fn print(out: &mut dyn Write, handler: &Handler, offsets: bool) -> io::Result<()> {
     let Some(code) = handler.code() else {
-        writeln!(out, "// {} for an unknown GPU", Printable(handler.name()))?;
-        return handler
-            .array
-            .words()
-            .iter()
-            .try_for_each(|word| writeln!(out, "    .long {word:#010x}"));
+        return write!(out, "{}", listing::unknown_section(&handler.array));
     };
     writeln!(out, "{}", listing::heading(code))?;
     if offsets {
@@ -83,6 +78,7 @@ fn print(out: &mut dyn Write, handler: &Handler, offsets: bool) -> io::Result<()
         if offsets {
             remarks.push(format!("{:#06x}: {}", line.offset, words_of(code, line).join(" ")));
         }
+        remarks.extend(handler.place(line.offset).map(|place| place.to_string()));
         match Printable(remarks.join("  ")) {
             _ if remarks.is_empty() => writeln!(out, "    {}", line.source())?,
             remarks => writeln!(out, "    {:COMMENT_COLUMN$} // {remarks}", line.source())?,
@@ -128,7 +124,7 @@ impl Disassembly {
                 labels: line.labels.clone(),
                 text: line.text.clone(),
                 branch_to: line.branch_to,
-                source: None,
+                source: handler.place(line.offset).map(|place| place.to_string()),
             };
             listing::steady(code).lines().iter().map(instruction).collect()
         });

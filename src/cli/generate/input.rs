@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use cwsr_arch::Family;
-use cwsr_blob::{Array, DriverLimits, Identity, Kind, ReadError};
+use cwsr_asm::{Location, Program};
+use cwsr_blob::{Array, Contents, DriverLimits, Identity, Kind, ReadError};
 use cwsr_isa::{Code, Target};
+use rayon::prelude::*;
 
+use super::sources;
 use crate::cli::{files, terminal};
 
 /// The help text of an argument that [`load`] reads.
@@ -26,9 +29,20 @@ pub struct Handler {
     pub origin: String,
     /// The most bytes that the driver beside it takes, if it came from a tree.
     pub tree_limit: Option<usize>,
+    /// The source that assembles to these words, if there is one.
+    pub(super) source: Option<Program>,
 }
 
 impl Handler {
+    pub(super) fn new(array: Array, origin: &str) -> Self {
+        Self { array, origin: origin.to_owned(), tree_limit: None, source: None }
+    }
+
+    /// The file, line and calls that the instruction at `offset` came from.
+    pub fn place(&self, offset: usize) -> Option<Location> {
+        self.source.as_ref()?.location(offset)
+    }
+
     /// The code, or `None` if the array's name is unknown. Report such an array; never drop it.
     pub fn code(&self) -> Option<&Code> {
         self.array.code()
@@ -48,10 +62,37 @@ impl Handler {
     }
 }
 
+/// Our own handler for `target`, or for every family.
+pub fn ours(target: Option<Target>) -> Result<Vec<Handler>> {
+    let wanted = |family: &Family| target.is_none_or(|target| Family::of(target) == *family);
+    let families: Vec<_> = Family::all().filter(wanted).collect();
+    let generate = |family| {
+        let code = cwsr_trap_handler::handler(family)?;
+        Ok(Handler::new(code.into(), "cwsr's own handler"))
+    };
+    families.into_par_iter().map(generate).collect()
+}
+
 /// Reads every handler at `path`, or only the one for `target`. There is at least one.
+///
+/// Of a tree it reads the header, and takes labels and lines from the sources that match it.
 pub fn load(path: &Path, target: Option<Target>) -> Result<Vec<Handler>> {
+    let mut handlers = load_words(path, target)?;
+    if path.is_dir()
+        && let Ok(header) = file_of(path)
+    {
+        sources::attach(path, &header, &mut handlers)?;
+    }
+    Ok(handlers)
+}
+
+/// Like [`load`], but it leaves a tree's sources alone.
+pub fn load_words(path: &Path, target: Option<Target>) -> Result<Vec<Handler>> {
     if files::is_standard(path) {
         return load_from(&files::input_name(path), io::stdin(), target);
+    }
+    if path.is_dir() && file_of(path).is_err() {
+        return sources::load_folder(path, target);
     }
     let path = file_of(path)?;
     let name = files::input_name(&path);
@@ -68,7 +109,7 @@ pub fn load(path: &Path, target: Option<Target>) -> Result<Vec<Handler>> {
 
 /// Like [`load`], for a command that works on a single handler.
 pub fn load_one(path: &Path, target: Option<Target>) -> Result<Code> {
-    match &load(path, target)?[..] {
+    match &load_words(path, target)?[..] {
         [handler] => handler.code().cloned().with_context(|| {
             let (origin, name) = (&handler.origin, handler.name());
             format!("{origin}: `{name}` is no known family's name; give the GPU with --target")
@@ -89,15 +130,22 @@ pub fn load_from(name: &str, file: impl Read, target: Option<Target>) -> Result<
         Kind::Text if name.ends_with(".bin") => Kind::Raw,
         kind => kind,
     };
-    let contents = cwsr_blob::read_as(kind, &bytes, target).map_err(|error| match error {
+    if let Some(handlers) = sources::load_file(name, kind, &bytes, target)? {
+        return Ok(handlers);
+    }
+    handlers_of(name, cwsr_blob::read_as(kind, &bytes, target))
+}
+
+/// Prints the warnings of what was `read` from the file `name`.
+pub(super) fn handlers_of(name: &str, read: Result<Contents, ReadError>) -> Result<Vec<Handler>> {
+    let contents = read.map_err(|error| match error {
         ReadError::NeedsTarget => anyhow!("{name}: {error}; give it with --target"),
         error => anyhow!("{name}: {error}"),
     })?;
     for warning in &contents.warnings {
         terminal::warning(format_args!("{name}: {warning}"));
     }
-    let handler = |array| Handler { array, origin: name.to_owned(), tree_limit: None };
-    Ok(contents.arrays.into_iter().map(handler).collect())
+    Ok(contents.arrays.into_iter().map(|array| Handler::new(array, name)).collect())
 }
 
 /// Names each array of no known family, and what becomes of it.

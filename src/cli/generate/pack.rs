@@ -31,7 +31,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     args.output.format()?;
     args.report.check(args.output.is_stdout())?;
-    let handlers = input::load(&args.input, args.target)?;
+    let handlers = input::load_words(&args.input, args.target)?;
     let arrays: Vec<_> = handlers.iter().map(|handler| handler.array.clone()).collect();
     args.output.write(&arrays, Provenance::Converted)?;
     input::warn_of_unknown(&handlers, "it is copied as it is");

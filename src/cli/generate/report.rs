@@ -1,4 +1,4 @@
-//! What `build` and `pack` say about the arrays that they wrote.
+//! What a command says about the arrays that it wrote.
 
 use std::io::{self, Write};
 

@@ -1,6 +1,9 @@
-//! The commands that describe the tool, and those in the docs.
+//! `cwsr pack`, `cwsr disasm`, and the commands that describe the tool.
 
 mod about;
 mod console;
+mod disasm;
 mod docs;
+mod inputs;
+mod pack;
 pub mod scratch;

@@ -88,3 +88,22 @@ fn hashes_are_those_of_sha256sum_and_name_the_release() {
         }
     }
 }
+
+#[test]
+fn every_array_of_a_tree_gets_its_source_lines() {
+    for series in ["6.1", "6.12", "7.x"] {
+        let scratch = Scratch::with_amdkfd(&kernel(series));
+        let run = scratch.cwsr("disasm amdkfd --json").exits(0);
+        assert_eq!(run.stderr, "");
+        for array in run.json()["arrays"].as_array().unwrap() {
+            let place = array["instructions"][0]["source"].as_str().unwrap();
+            let (file, line) = place.split_once(':').unwrap();
+            let source = scratch.text(file);
+            let line = source.lines().nth(line.parse::<usize>().unwrap() - 1).unwrap();
+            assert!(line.contains("s_branch"), "{place}: {line}");
+        }
+        scratch.cwsr("disasm amdkfd -o all.s").exits(0);
+        scratch.cwsr("pack all.s -o back.h").exits(0);
+        assert!(arrays_of(&scratch.text("back.h")) == arrays_of(&scratch.text(HEADER)));
+    }
+}

@@ -3,10 +3,12 @@
 #[path = "../../cli/package/console.rs"]
 mod console;
 mod docs;
+mod install;
 mod kernels;
 mod outputs;
 #[path = "../../cli/package/scratch.rs"]
 pub mod scratch;
+mod textconv;
 
 use std::process::Command;
 

@@ -121,7 +121,7 @@ pub fn read(file: impl Read, target: Option<Target>) -> Result<Contents, ReadErr
 
 /// Like [`read`], for decompressed bytes whose kind is known.
 pub fn read_as(kind: Kind, bytes: &[u8], target: Option<Target>) -> Result<Contents, ReadError> {
-    let mut contents = match kind {
+    let contents = match kind {
         Kind::Elf => elf::read(bytes)?,
         Kind::Header | Kind::Text => {
             let text = cwsr_input::text(bytes);
@@ -133,13 +133,12 @@ pub fn read_as(kind: Kind, bytes: &[u8], target: Option<Target>) -> Result<Conte
             Contents::of(vec![Code::new(target.ok_or(ReadError::NeedsTarget)?, words).into()])
         }
     };
-    if let Some(target) = target {
-        contents.pick(target)?;
-    }
-    for array in &contents.arrays {
-        check_size(&format!("`{}`", array.name()), size_of_val(array.words()))?;
-    }
-    Ok(contents)
+    contents.checked(target)
+}
+
+/// Treats handlers that were assembled as [`read`] treats those of a file.
+pub fn choose(arrays: Vec<Array>, target: Option<Target>) -> Result<Contents, ReadError> {
+    Contents::of(arrays).checked(target)
 }
 
 /// Reads a whole file, decompressed if need be, up to the limit for its kind.
@@ -163,6 +162,16 @@ fn peek<'a>(mut stream: impl Read + 'a) -> io::Result<(Vec<u8>, Box<dyn Read + '
 impl Contents {
     fn of(arrays: Vec<Array>) -> Self {
         Self { arrays, warnings: Vec::new() }
+    }
+
+    fn checked(mut self, target: Option<Target>) -> Result<Self, ReadError> {
+        if let Some(target) = target {
+            self.pick(target)?;
+        }
+        for array in &self.arrays {
+            check_size(&format!("`{}`", array.name()), size_of_val(array.words()))?;
+        }
+        Ok(self)
     }
 
     /// Keeps only the handler for `target`.
