@@ -105,7 +105,7 @@ impl Asm {
 
     /// The item that `label`, which `user` refers to, stands in front of.
     fn bound(&self, user: &Item, label: LabelId) -> Result<usize, Error> {
-        let entry = self.labels.get(label.0).ok_or(user.origin.error(Problem::ForeignLabel))?;
+        let entry = self.entry(label).map_err(|problem| user.origin.error(problem))?;
         entry.item.ok_or_else(|| user.origin.error(Problem::Unbound(entry.name.clone())))
     }
 
@@ -137,7 +137,7 @@ impl Asm {
             Some(Reference::Branch(label)) => {
                 let words = word_of(label)? - end.cast_signed();
                 let distance = i16::try_from(words).map_err(|_| {
-                    let label = self.labels[label.0].name.clone();
+                    let label = self.labels[label.index].name.clone();
                     item.origin.error(Problem::OutOfReach { label, words })
                 })?;
                 inst.imm = distance.cast_unsigned();

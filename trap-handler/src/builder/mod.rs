@@ -11,8 +11,9 @@ mod memory;
 mod registers;
 mod temporaries;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::panic::Location;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cwsr_arch::{Family, Spec};
 use cwsr_isa::{Inst, Operand, Target};
@@ -34,10 +35,13 @@ use temporaries::Temporaries;
 ///
 /// An instruction has its gfx11 name on every chip, and takes its operands in LLVM's order.
 pub struct Asm {
+    /// Tells this builder's labels from those of any other.
+    id: usize,
     target: Target,
     items: Vec<Item>,
     labels: Vec<LabelEntry>,
-    label_names: HashSet<String>,
+    /// The names in use, each with how often it was asked for.
+    label_names: HashMap<String, usize>,
     temporaries: Temporaries,
     /// The text of the `gcn!` line that is being run.
     quoted: Option<&'static str>,
@@ -46,7 +50,10 @@ pub struct Asm {
 
 /// A place in the program, from [`Asm::label`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LabelId(usize);
+pub struct LabelId {
+    builder: usize,
+    index: usize,
+}
 
 struct LabelEntry {
     /// Empty for a label that listings do not show.
@@ -79,11 +86,13 @@ enum Reference {
 impl Asm {
     /// An empty program for `target`.
     pub fn new(target: Target) -> Self {
+        static BUILDERS: AtomicUsize = AtomicUsize::new(0);
         Self {
+            id: BUILDERS.fetch_add(1, Ordering::Relaxed),
             target,
             items: Vec::new(),
             labels: Vec::new(),
-            label_names: HashSet::new(),
+            label_names: HashMap::new(),
             temporaries: Temporaries::default(),
             quoted: None,
             error: None,
@@ -99,29 +108,43 @@ impl Asm {
             self.fail(origin, Problem::BadLabelName(name.to_owned()));
         }
         let mut unique = name.to_owned();
-        while !self.label_names.insert(unique.clone()) {
-            unique = format!("{unique}_{}", self.labels.len());
+        while self.label_names.contains_key(&unique) {
+            let uses = self.label_names.entry(name.to_owned()).or_default();
+            *uses += 1;
+            unique = format!("{name}_{uses}");
         }
-        self.labels.push(LabelEntry { name: unique, item: None });
-        LabelId(self.labels.len() - 1)
+        self.label_names.insert(unique.clone(), 1);
+        self.add_label(unique)
     }
 
     /// A new label that listings do not show.
     pub(crate) fn hidden_label(&mut self) -> LabelId {
-        self.labels.push(LabelEntry { name: String::new(), item: None });
-        LabelId(self.labels.len() - 1)
+        self.add_label(String::new())
+    }
+
+    fn add_label(&mut self, name: String) -> LabelId {
+        self.labels.push(LabelEntry { name, item: None });
+        LabelId { builder: self.id, index: self.labels.len() - 1 }
+    }
+
+    fn entry(&self, label: LabelId) -> Result<&LabelEntry, Problem> {
+        self.labels
+            .get(label.index)
+            .filter(|_| label.builder == self.id)
+            .ok_or(Problem::ForeignLabel)
     }
 
     /// Puts `label` in front of the next instruction.
     #[track_caller]
     pub fn bind(&mut self, label: LabelId) {
         let origin = self.origin("bind");
-        let problem = match self.labels.get_mut(label.0) {
-            None => Problem::ForeignLabel,
-            Some(LabelEntry { name, item: Some(_) }) => Problem::BoundTwice(name.clone()),
-            Some(LabelEntry { item, .. }) => return *item = Some(self.items.len()),
-        };
-        self.fail(origin, problem);
+        match self.entry(label) {
+            Ok(LabelEntry { item: None, .. }) => {
+                self.labels[label.index].item = Some(self.items.len())
+            }
+            Ok(LabelEntry { name, .. }) => self.fail(origin, Problem::BoundTwice(name.clone())),
+            Err(problem) => self.fail(origin, problem),
+        }
     }
 
     /// A new label in front of the next instruction.
