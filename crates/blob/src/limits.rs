@@ -1,8 +1,8 @@
 //! The largest inputs that are read. All are far above what drivers hold.
 
-/// An ELF file, after decompression. An `amdgpu.ko` with debug information is some 700 MiB.
+/// An ELF file up to its table of sections, after decompression. `amdgpu.ko` is some 30 MiB.
 pub const ELF_BYTES: u64 = 1 << 30;
-/// Any other file, after decompression. The driver's header is 130 KiB.
+/// Any other file, or the rest of an ELF file, after decompression. The driver's header is 130 KiB.
 pub const FILE_BYTES: u64 = 16 << 20;
 /// One handler. The driver takes 6 KiB.
 pub const HANDLER_BYTES: usize = 1 << 20;

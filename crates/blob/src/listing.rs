@@ -58,6 +58,7 @@ impl Section {
 pub fn sections(text: &str) -> Result<Vec<Section>, ReadError> {
     let mut sections: Vec<Section> = Vec::new();
     let mut above = String::new();
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     for (number, line) in text.split_inclusive('\n').enumerate() {
         let comment = line.trim().strip_prefix("//").unwrap_or_default();
         let target = target_of_heading(line);

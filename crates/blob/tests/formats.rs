@@ -106,6 +106,11 @@ fn input_past_a_limit_is_refused() {
     assert_eq!(refusal(&mut io::repeat(0)), "larger than the limit of 16 MiB");
     let mut large = io::repeat(0).take(limits::HANDLER_BYTES as u64 + 4);
     assert!(refusal(&mut large).contains("larger than the limit of 1024 KiB"));
+    let mut object = bytes(&gfx1030(), Format::Object(Host::X86_64));
+    assert!(refusal(&mut object.chain(io::repeat(0))).ends_with("the limit of 17 MiB"));
+    const SECTION_TABLE_OFFSET: usize = 0x28;
+    object[SECTION_TABLE_OFFSET..][..8].copy_from_slice(&(limits::ELF_BYTES + 1).to_le_bytes());
+    assert!(refusal(&mut object.chain(io::repeat(0))).ends_with("the limit of 1024 MiB"));
     let many: String =
         (0..=limits::ARRAYS).map(|n| format!("u32 cwsr_trap_{n}[] = {{1}};")).collect();
     assert_eq!(refusal(&mut many.as_bytes()), "there are more than 64 arrays");

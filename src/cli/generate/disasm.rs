@@ -1,9 +1,10 @@
 //! `cwsr disasm`
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use cwsr_asm::Location;
 use cwsr_blob::{Identity, listing};
 use cwsr_isa::{Code, Line, Target};
 use serde::Serialize;
@@ -78,13 +79,21 @@ fn print(out: &mut dyn Write, handler: &Handler, offsets: bool) -> io::Result<()
         if offsets {
             remarks.push(format!("{:#06x}: {}", line.offset, words_of(code, line).join(" ")));
         }
-        remarks.extend(handler.place(line.offset).map(|place| place.to_string()));
+        remarks.extend(handler.place(line.offset).map(without_folder));
         match Printable(remarks.join("  ")) {
             _ if remarks.is_empty() => writeln!(out, "    {}", line.source())?,
             remarks => writeln!(out, "    {:COMMENT_COLUMN$} // {remarks}", line.source())?,
         }
     }
     listing.end_labels().iter().try_for_each(|label| writeln!(out, "{label}:"))
+}
+
+/// The folder would be the same on every line.
+fn without_folder(mut place: Location) -> String {
+    if let Some(name) = Path::new(&place.file).file_name() {
+        place.file = name.to_string_lossy().into_owned();
+    }
+    place.to_string()
 }
 
 fn words_of(code: &Code, line: &Line) -> Vec<String> {

@@ -52,3 +52,20 @@ fn a_mistake_in_a_later_section_is_reported_at_its_own_line() {
     scratch.write("all.s", format!("{listing}    s_no_such 1\n"));
     scratch.refuses("pack all.s -o out.h", &format!("all.s:{}:", listing.lines().count() + 1));
 }
+
+#[test]
+fn a_listing_is_read_with_any_line_ends() {
+    let scratch = with_header();
+    let listing = scratch.cwsr("disasm in.h").exits(0).stdout;
+    for end in ["\r\n", "\r", " \t\n\n"] {
+        scratch.write("all.s", format!("\u{feff}{}", listing.trim_end().replace('\n', end)));
+        assert_eq!(scratch.words("all.s -t gfx10"), GFX10, "{end:?}");
+    }
+}
+
+#[test]
+fn a_stray_byte_does_not_turn_assembly_into_raw_words() {
+    let scratch = with_header();
+    scratch.write("stray.s", "s_nop 10\n\0\ns_endpgm\n");
+    scratch.refuses("disasm stray.s -t gfx10", "stray.s:2");
+}

@@ -1,5 +1,7 @@
 //! Handlers in ELF files: the `.text` of a GPU's file, or the arrays in a host's.
 
+use std::io;
+
 use cwsr_arch::Family;
 use cwsr_isa::{Code, Label, Target};
 use goblin::elf::header::{EM_AMDGPU, ET_CORE, ET_REL};
@@ -18,11 +20,24 @@ const LONGEST_SYMBOL: usize = 1024;
 pub(super) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     let elf = Elf::parse(bytes).map_err(|error| damaged(&error.to_string()))?;
     let file = File { elf, bytes };
-    match (file.elf.header.e_type, file.elf.header.e_machine) {
-        (ET_CORE, _) => Err(ReadError::Elf("this is a core file, not a handler".to_owned())),
-        (_, EM_AMDGPU) => file.gpu_text(),
+    match file.elf.header.e_machine {
+        EM_AMDGPU => file.gpu_text(),
         _ => file.host_arrays().map(Contents::of),
     }
+}
+
+/// How much to read of the ELF file that starts with `head`. The table of sections comes last but
+/// for a signature, so the header tells a large module from a file that only wastes memory.
+pub(super) fn size_limit(head: &[u8]) -> io::Result<u64> {
+    let Ok(header) = Elf::parse_header(head) else { return Ok(limits::FILE_BYTES) };
+    if header.e_type == ET_CORE {
+        return Err(io::Error::other("this is a core file, not a handler"));
+    }
+    if header.e_shoff > limits::ELF_BYTES {
+        let message = format!("larger than the limit of {} MiB", limits::ELF_BYTES >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    Ok(header.e_shoff + limits::FILE_BYTES)
 }
 
 fn damaged(problem: &str) -> ReadError {

@@ -8,6 +8,7 @@ use cwsr_arch::Family;
 use cwsr_input::Compression;
 use cwsr_isa::{Code, Target};
 use goblin::elf::header::ELFMAG;
+use goblin::elf::header::header64::SIZEOF_EHDR;
 
 use crate::c::header::Header;
 use crate::c::parse::declares_array;
@@ -93,16 +94,18 @@ pub enum Kind {
 impl Kind {
     /// The kind of the decompressed file `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
-        const DOS_END_OF_FILE: char = '\x1a';
+        /// Text can have a stray byte or two. In machine code, about every other one is odd.
+        const TEXT_PER_ODD: usize = 8;
         if bytes.starts_with(ELFMAG) {
             return Self::Elf;
         }
         let text = cwsr_input::text(bytes);
-        let is_binary =
-            |c: char| c.is_ascii_control() && !c.is_whitespace() && c != DOS_END_OF_FILE;
+        let is_odd =
+            |&c: &char| c == char::REPLACEMENT_CHARACTER || c.is_control() && !c.is_whitespace();
+        let is_binary = text.chars().filter(is_odd).count() * TEXT_PER_ODD > text.chars().count();
         if declares_array(text.as_bytes()) {
             Self::Header
-        } else if text.is_empty() || text.contains(is_binary) {
+        } else if text.is_empty() || is_binary {
             Self::Raw
         } else {
             Self::Text
@@ -147,15 +150,14 @@ pub fn decompress<'a>(file: impl Read + 'a) -> io::Result<Vec<u8>> {
     if let Some(compression) = Compression::of(&head) {
         (head, stream) = peek(compression.decoder(BufReader::new(stream))?)?;
     }
-    let limit = if head.starts_with(ELFMAG) { limits::ELF_BYTES } else { limits::FILE_BYTES };
+    let limit = if head.starts_with(ELFMAG) { elf::size_limit(&head)? } else { limits::FILE_BYTES };
     cwsr_input::read_bounded(stream, limit)
 }
 
-/// The start of `stream`, enough for any magic number, and the whole stream again.
+/// The start of `stream`, enough for a magic number or an ELF header, and the whole stream again.
 fn peek<'a>(mut stream: impl Read + 'a) -> io::Result<(Vec<u8>, Box<dyn Read + 'a>)> {
-    const LONGEST_MAGIC: u64 = 8;
     let mut head = Vec::new();
-    stream.by_ref().take(LONGEST_MAGIC).read_to_end(&mut head)?;
+    stream.by_ref().take(SIZEOF_EHDR as u64).read_to_end(&mut head)?;
     Ok((head.clone(), Box::new(Cursor::new(head).chain(stream))))
 }
 
