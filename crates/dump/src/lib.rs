@@ -27,7 +27,7 @@ pub use error::{Damage, Error};
 pub use process::{Device, Dispatch, LoadedObject, Process, Queue};
 use registers::Saved;
 pub use registers::{Record, Registers, Words};
-pub use special::{Special, SpecialKind};
+pub use special::{Special, SpecialKind, is_saved};
 pub use stop::{StopReason, StopReasons};
 pub use wave::{Convention, Launch, Wave};
 

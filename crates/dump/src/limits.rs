@@ -24,5 +24,9 @@ pub const CODE_OBJECTS: usize = 1 << 16;
 pub const URI_BYTES: usize = 16 << 10;
 /// The arguments of one kernel.
 pub const KERNARG_BYTES: u32 = 1 << 20;
+/// The waves of a synthetic area.
+pub const SYNTHETIC_WAVES: u32 = 1 << 17;
+/// Their records.
+pub const SYNTHETIC_BYTES: u32 = 2 << 30;
 /// How far below a folder cores are looked for.
 pub const FOLDER_DEPTH: usize = 3;

@@ -47,7 +47,7 @@ pub(crate) fn ordinary_sgprs(spec: &Spec, shape: Shape) -> u32 {
     shape.sgpr_top() - if has_scratch_pair { SCRATCH_BELOW_TOP } else { VCC_BELOW_TOP }
 }
 
-/// The slot that holds a hardware register, if the family saves it.
+/// The slot that would hold a hardware register.
 pub(crate) fn slot_of(spec: &Spec, register: HwReg) -> Option<Slot> {
     Some(match register {
         _ if register == spec.registers.state => Slot::State,
@@ -59,6 +59,11 @@ pub(crate) fn slot_of(spec: &Spec, register: HwReg) -> Option<Slot> {
         SCHED_MODE => Slot::SchedMode,
         _ => return None,
     })
+}
+
+/// Whether a record of the family holds the flags and modes in `register`.
+pub fn is_saved(spec: &Spec, register: HwReg) -> bool {
+    slot_of(spec, register).and_then(|slot| spec.record.offset(slot)).is_some()
 }
 
 /// Calls `found` with the name, kind, offset in the record and width of each special register.

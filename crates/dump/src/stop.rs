@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use cwsr_arch::{Field, Spec};
+
 use crate::Saved;
 
 /// One reason why the runtime's trap handler stopped a wave. A wave can have several.
@@ -76,6 +78,9 @@ const MASKABLE: [StopReason; 7] = [
     IntDivideBy0,
 ];
 
+/// What `s_trap` means, from id 1. Higher ids mean the last.
+const TRAPS: [StopReason; 4] = [Breakpoint, AssertTrap, DebugTrap, Trap];
+
 impl StopReason {
     /// The name in reports, such as `memory_violation`.
     pub fn name(self) -> &'static str {
@@ -83,13 +88,35 @@ impl StopReason {
     }
 
     pub(crate) fn of_trap(id: u32) -> Option<Self> {
-        match id {
-            0 => None,
-            1 => Some(Breakpoint),
-            2 => Some(AssertTrap),
-            3 => Some(DebugTrap),
-            _ => Some(Trap),
+        Some(*TRAPS.get(id.checked_sub(1)? as usize).unwrap_or(&Trap))
+    }
+
+    /// The lowest id of an `s_trap` that gives this reason.
+    pub(crate) fn trap_id(self) -> Option<u32> {
+        (1..).zip(TRAPS).find(|&(_, reason)| reason == self).map(|(id, _)| id)
+    }
+
+    /// The flags and enables that give this reason, if the family has them.
+    pub(crate) fn flags(self, spec: &Spec) -> Option<Vec<Field>> {
+        let registers = &spec.registers;
+        let bit_of = |field: Field, index: usize| field.reg.bit(field.offset + index as u32);
+        if let Some(index) = MASKABLE.iter().position(|&reason| reason == self) {
+            return Some(vec![
+                bit_of(registers.exceptions, index),
+                bit_of(registers.enables, index),
+            ]);
         }
+        Some(match self {
+            MemoryViolation => vec![registers.memory_violation, registers.xnack_error],
+            AddressError => vec![registers.memory_violation],
+            IllegalInstruction => vec![registers.illegal_instruction],
+            SingleStep => vec![spec.area.stepped?],
+            Watchpoint => {
+                let first_watch = registers.flags.bit(registers.watches.trailing_zeros());
+                vec![first_watch, bit_of(registers.enables, MASKABLE.len())]
+            }
+            _ => Vec::new(),
+        })
     }
 }
 
@@ -104,6 +131,9 @@ impl fmt::Display for StopReason {
 pub struct StopReasons(u16);
 
 impl StopReasons {
+    /// Every reason.
+    pub const ALL: Self = Self(u16::MAX);
+
     /// What a wave's exception flags would stop it for.
     pub(crate) fn flagged(saved: &Saved) -> Self {
         let (registers, area) = (&saved.spec().registers, saved.spec().area);

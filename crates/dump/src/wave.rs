@@ -1,6 +1,6 @@
 //! One saved wave, and what can be concluded from its hardware block.
 
-use cwsr_arch::area::{Initialised, TtmpUse};
+use cwsr_arch::area::{Initialised, ParkedPc, TtmpUse};
 use cwsr_arch::registers::{PRIV, STATUS};
 use cwsr_arch::{Family, HwReg, Layout, Shape, Slot, Spec};
 use cwsr_isa::Target;
@@ -26,6 +26,11 @@ impl Convention {
         let ttmps = Spec::of(Family::of(target)).area.ttmps.as_ref();
         let launch_values = ttmps.is_some_and(|ttmps| ttmps.launch_values_by_default);
         Self { abi: Self::USUAL_ABI, launch_values }
+    }
+
+    /// Where the PC of a stopped wave is, if the second level parks it.
+    pub(crate) fn parking(self, ttmps: &TtmpUse) -> Option<ParkedPc> {
+        ttmps.parked_pc.filter(|parked| self.abi >= parked.from_abi)
     }
 
     /// Whether the second level marks the waves that it stops in a way that is never junk.
@@ -152,7 +157,7 @@ impl Wave {
         self.halted = saved.ttmp_bits(TtmpUse::WAS_HALTED) != 0;
         self.trapped = trap.is_some();
         self.flagged = self.flagged.iter().chain(trap).collect();
-        if let Some(parked) = ttmps.parked_pc.filter(|parked| convention.abi >= parked.from_abi) {
+        if let Some(parked) = convention.parking(ttmps) {
             self.pc = join(saved.ttmp_bits(parked.low), saved.ttmp_bits(parked.high));
         }
     }

@@ -1,8 +1,8 @@
 //! Commands for save areas and cores.
 
-mod hex;
 mod inspect;
-mod shape;
+mod json;
+mod simulate;
 mod size;
 
 use super::Outcome;
@@ -10,6 +10,7 @@ use super::Outcome;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Inspect(Box<inspect::Args>),
+    Simulate(simulate::Args),
     Size(size::Args),
 }
 
@@ -17,9 +18,16 @@ impl Command {
     pub(super) fn run(self) -> anyhow::Result<Outcome> {
         match self {
             Self::Inspect(args) => args.run(),
+            Self::Simulate(args) => args.run(),
             Self::Size(args) => args.run(),
         }
     }
+}
+
+/// Reads a runtime ABI that we know.
+fn abi() -> clap::builder::RangedI64ValueParser<u32> {
+    let known = cwsr_arch::area::TtmpUse::ABIS;
+    clap::value_parser!(u32).range(i64::from(*known.start())..=i64::from(*known.end()))
 }
 
 /// Reads an argument in decimal, or in hex after `0x`.

@@ -17,7 +17,7 @@ pub(super) const ALL: Names = &[
     ("VCCZ", VCCZ),
     ("IN_WORKGROUP", IN_WORKGROUP),
     ("TRAP", STATUS.bit(14)),
-    ("VALID", STATUS.bit(16)),
+    ("VALID", VALID),
     ("FP_ROUND", MODE.bits(3, 0)),
     ("FP_DENORM", MODE.bits(7, 4)),
 ];

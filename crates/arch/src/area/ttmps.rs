@@ -55,6 +55,8 @@ impl TtmpUse {
     pub const MARKING_ABI: u32 = 10;
     /// Set when the second level or a debugger has stopped the wave.
     pub const STOPPED: TtmpBits = TtmpBits::new(6, 30, 30);
+    /// The id that a debugger has given the wave; 0 until it has.
+    pub const DEBUGGER_ID: [TtmpBits; 2] = [TtmpBits::new(4, 31, 0), TtmpBits::new(5, 31, 0)];
     /// HALT as it was before the stop.
     pub const WAS_HALTED: TtmpBits = TtmpBits::new(6, 29, 29);
 }

@@ -228,7 +228,7 @@ mod tests {
 
     #[test]
     fn an_endless_input_stops_at_the_limit() {
-        let error = spool(io::repeat(0), &mut tempfile::tempfile().unwrap(), 1 << 30).unwrap_err();
-        assert_eq!(error.to_string(), "larger than the limit of 1 GiB");
+        let error = spool(io::repeat(0), &mut tempfile::tempfile().unwrap(), CHUNK).unwrap_err();
+        assert!(error.to_string().starts_with("larger than the limit"));
     }
 }

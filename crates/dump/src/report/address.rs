@@ -70,6 +70,9 @@ pub fn surroundings(program: &Program, address: u64) -> Vec<Surrounding> {
         let nearest = |side| with(side).min_by_key(|found| (found.distance, size(found))).cloned();
         found.extend([Relation::After, Relation::Before].into_iter().filter_map(nearest));
         found.sort_by_key(|found| found.distance);
+        if found.get(1).is_some_and(|farther| farther.distance >= NEAR) {
+            found.truncate(1);
+        }
     }
     let dispatches = program.process.dispatches.iter();
     let pointers = dispatches.flat_map(|dispatch| pointers(program, dispatch)).map(relate);

@@ -71,6 +71,7 @@ fn relation(Surrounding { region, relation, distance }: &Surrounding) -> String 
     match relation {
         Relation::Inside => format!("{distance:#x} bytes into {what} ({range})"),
         Relation::After if start == end => format!("{distance:#x} bytes past {what} ({range})"),
+        Relation::After if *distance == 0 => format!("just past the end of {what} ({range})"),
         Relation::After => format!("{distance:#x} bytes past the end of {what} ({range})"),
         Relation::Before => format!("{distance:#x} bytes before {what} ({range})"),
     }
@@ -81,12 +82,12 @@ fn describe(Holder { registers, lanes, value }: &Holder, exec: u64) -> String {
     let first = lanes.trailing_zeros();
     let all = match lanes.count_ones() {
         1 => String::new(),
-        _ => format!("; lanes {} in all", phrases::lanes(lanes)),
+        _ => format!(", and likewise in lanes {}", phrases::lanes(lanes & (lanes - 1))),
     };
     let inactive = match lanes & !exec {
         0 => String::new(),
         idle if idle == lanes => " (inactive)".into(),
-        idle => format!(" (inactive: {})", phrases::lanes(idle)),
+        idle => format!(" ({} of them inactive)", idle.count_ones()),
     };
     format!("{registers} = {value:#x} in lane {first}{all}{inactive}")
 }

@@ -3,18 +3,22 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::builder::BoolishValueParser;
-use cwsr_arch::{Family, Spec, parse_target};
+use cwsr_arch::{Family, Shape, Spec, parse_target};
 use cwsr_dump::code::Search;
 use cwsr_dump::read::{self, AreaOptions, Job, Overrides, Progress, Source, UsedSizes, Wanted};
 use cwsr_dump::{Error, Process, limits};
 use cwsr_isa::Target;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::cli::decode::number;
-use crate::cli::decode::shape::{SMALLEST, ShapeArgs};
+use crate::cli::decode::{abi, number};
+use crate::cli::shape::ShapeArgs;
 use crate::cli::terminal::Printable;
+
+/// What a bare record has of whatever the user does not mention.
+const SMALLEST: Shape =
+    Shape { lanes: 0, vgprs: 0, acc_vgprs: 0, shared_vgprs: 0, sgprs: 0, lds_bytes: 0 };
 
 #[derive(clap::Args)]
 pub struct InputArgs {
@@ -29,7 +33,7 @@ pub struct InputArgs {
     sysroot: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Without a core")]
     bare: BareArgs,
-    #[command(flatten, next_help_heading = "Shape of a bare record")]
+    #[command(flatten)]
     shape: ShapeArgs,
 }
 
@@ -39,7 +43,7 @@ struct BareArgs {
     #[arg(short, long, value_parser = parse_target)]
     target: Option<Target>,
     /// The runtime ABI, 8 to 11 [default: the core's, or 10]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(8..=11))]
+    #[arg(long, value_name = "N", value_parser = abi())]
     abi: Option<u32>,
     /// Whether the hardware recorded workgroup ids [default: the core's; yes but on gfx90a]
     #[arg(long, value_name = "yes|no", num_args = 0..=1, default_missing_value = "yes")]
@@ -72,7 +76,7 @@ struct BareArgs {
 impl InputArgs {
     pub fn open(&self) -> Result<Job> {
         let BareArgs { target, abi, ttmp_setup, record, .. } = self.bare;
-        ensure!(record || self.shape.is_empty(), "a shape describes a bare record; add --record");
+        ensure!(record || !self.shape.any(), "a shape describes a bare record; add --record");
         let overrides = Overrides { abi, launch_values: ttmp_setup, target };
         with_progress(|progress| {
             let job = match (&self.inputs[..], target) {
@@ -102,7 +106,7 @@ impl InputArgs {
         if bare.record {
             let needs_sgprs = spec.allocation.sgprs.is_some() && self.shape.sgprs.is_none();
             ensure!(!needs_sgprs, "the SGPR count varies on {target}; give it with --sgprs");
-            let shape = self.shape.shape(spec, SMALLEST).context(target)?;
+            let shape = self.shape.resolve(Family::of(target), SMALLEST)?;
             return Ok(read::record(source, target, shape, overrides)?);
         }
         let (stacks, records) = (&bare.ctl_stack_used, &bare.save_area_used);

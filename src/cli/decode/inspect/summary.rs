@@ -14,7 +14,8 @@ use crate::cli::terminal::{BAD, DOUBTFUL, Printable, STRONG};
 /// What fits on a screen: groups in full, groups of one line, and the lines of a listing.
 const FULL_GROUPS: usize = 3;
 const BRIEF_GROUPS: usize = 6;
-const INSTRUCTIONS_BEFORE: usize = 3;
+const INSTRUCTIONS_BEFORE: usize = 2;
+const INSTRUCTIONS_BEFORE_NEAR: usize = 4;
 const INSTRUCTIONS_AFTER: usize = 1;
 const INLINED_FRAMES: usize = 4;
 const NAMED_PROCESSES: usize = 3;
@@ -47,7 +48,9 @@ pub fn headline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let targets = processes.iter().flat_map(|process| process.targets()).flatten();
     let targets = joined(targets.collect::<BTreeSet<_>>(), ", ");
     let (total, chosen) = (report.total_waves(), report.chosen.len());
-    let faults = report.chosen.iter().filter(|own| State::of(own.wave).is_fault()).count();
+    let states = || report.chosen.iter().map(|subject| State::of(subject.wave));
+    let faults = states().filter(|state| state.is_fault()).count();
+    let flagged = states().filter(|state| matches!(state, State::Flagged(_))).count();
 
     write!(out, "{STRONG}{name}{STRONG:#}: {}", count(total, "wave"))?;
     if !targets.is_empty() {
@@ -58,6 +61,9 @@ pub fn headline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     }
     match faults {
         0 if chosen == 0 && (total != 0 || report.job.damage().next().is_some()) => writeln!(out)?,
+        0 if flagged != 0 => {
+            writeln!(out, "; none is stopped for a fault, but {flagged} flagged one")?
+        }
         0 if chosen == total => writeln!(out, "; no wave shows a fault")?,
         0 => writeln!(out, "; no chosen wave shows a fault")?,
         _ => writeln!(out, "; {BAD}{faults} faulted{BAD:#}")?,
@@ -135,10 +141,11 @@ fn place(out: &mut dyn Write, report: &Report, subject: &Subject) -> io::Result<
         false => format!("pc {pc} = {position}"),
     };
     if is_near {
-        line += ", which is only near the culprit: that ran a little earlier";
+        line += " (only near the culprit, which ran a little earlier)";
     }
     writeln!(out, "  {line}")?;
-    for instruction in subject.program.listing(wave, INSTRUCTIONS_BEFORE, INSTRUCTIONS_AFTER) {
+    let before = if is_near { INSTRUCTIONS_BEFORE_NEAR } else { INSTRUCTIONS_BEFORE };
+    for instruction in subject.program.listing(wave, before, INSTRUCTIONS_AFTER) {
         let (address, text) = (instruction.address, instruction.text);
         match address == wave.site() {
             true => writeln!(out, "  {STRONG}=> {address:#x}  {text}{STRONG:#}")?,

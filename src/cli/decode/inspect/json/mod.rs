@@ -1,4 +1,4 @@
-//! The JSON report. It is written as it is made, one entry of each list to a line.
+//! The JSON report. It is written as it is made.
 
 mod wave;
 
@@ -9,20 +9,16 @@ use cwsr_dump::code::{Argument, Origin, Program};
 use cwsr_dump::format::exception_names;
 use cwsr_dump::report::{self, Group, Relation};
 use cwsr_dump::{Dispatch, Process};
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::wave::WaveJson;
 use super::Report;
-use crate::cli::decode::hex::{Hex, HexBytes};
-
-/// Goes up only when a field changes its meaning or goes away.
-const FORMAT_VERSION: u32 = 1;
+use crate::cli::decode::json::{Hex, HexBytes, begin, field, list};
 
 pub fn print(report: &Report) -> Result<()> {
     let processes = || report.job.processes.iter();
     let out = &mut BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    write!(out, "{{\"format_version\":{FORMAT_VERSION}")?;
+    begin(out)?;
     field(out, "target", &shared(processes().flat_map(targets)))?;
     field(out, "runtime_abi", &shared(processes().map(|process| process.abi)))?;
     field(out, "ttmp_setup", &shared(processes().map(ttmp_setup)))?;
@@ -47,24 +43,6 @@ pub fn print(report: &Report) -> Result<()> {
     list(out, "waves", WaveJson::all(report))?;
     writeln!(out, "}}")?;
     Ok(out.flush()?)
-}
-
-fn field(out: &mut impl Write, key: &str, value: &impl Serialize) -> Result<()> {
-    write!(out, ",\n\"{key}\":")?;
-    Ok(serde_json::to_writer(out, value)?)
-}
-
-fn list(
-    out: &mut impl Write,
-    key: &str,
-    entries: impl IntoIterator<Item: Serialize>,
-) -> Result<()> {
-    write!(out, ",\n\"{key}\":[")?;
-    for (index, entry) in entries.into_iter().enumerate() {
-        out.write_all(if index == 0 { b"\n " } else { b",\n " })?;
-        serde_json::to_writer(&mut *out, &entry)?;
-    }
-    Ok(write!(out, "]")?)
 }
 
 /// The value that all have, if they agree.

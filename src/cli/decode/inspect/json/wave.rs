@@ -9,8 +9,8 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use crate::cli::decode::hex::{Hex, HexBytes};
 use crate::cli::decode::inspect::{Report, Show};
+use crate::cli::decode::json::{Hex, HexBytes};
 
 #[derive(Serialize)]
 pub struct FrameJson<'a> {
