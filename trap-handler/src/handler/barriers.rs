@@ -90,8 +90,8 @@ pub fn read_state(a: &mut Asm, dst: S<1>, id: i32) {
     }
 }
 
-/// Brings the user's barriers back to their saved counts. `record_flags` is the high half of the
-/// record word.
+/// Brings back the counts of the barriers that the record holds, if any. `record_flags` is the
+/// high half of the record word.
 pub fn rebuild(a: &mut Asm, record_flags: S<1>) {
     let spec = a.spec();
     if let Some(word) = scalars::loaded(spec, Slot::Barrier) {

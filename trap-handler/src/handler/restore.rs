@@ -1,12 +1,13 @@
 //! The restore, which loads the registers that it works with last: the window, then the SGPRs.
 
-use cwsr_arch::Barriers;
+use cwsr_arch::{Barriers, Errata};
 
 use super::window::{Direction, Window};
 use super::{barriers, lds, leave, parked, scalars, vectors};
 use crate::{Asm, Counter, EXEC, LabelId, gcn};
 
 pub fn restore(a: &mut Asm, resume: LabelId) {
+    let spec = a.spec();
     parked::reset_new_wave(a);
 
     let mut window = Window::open(a, Direction::Restore, EXEC);
@@ -22,17 +23,21 @@ pub fn restore(a: &mut Asm, resume: LabelId) {
     a.here("restore_hardware_state");
     let base = scalars::load_hardware_block(a, scalar_state);
     gcn! { a; wait_for &[Counter::Loads, Counter::Lds, Counter::Scalar]; }
-    if a.spec().protocol.barriers == Barriers::Single {
-        // No wave may resume before the first one has put the LDS back.
-        gcn! { a; s_barrier; }
-        scalars::apply_hardware_block(a);
-    } else {
-        scalars::apply_hardware_block(a);
-        barriers::rebuild(a, window.record_flags);
-    }
 
+    // No wave may resume before the first one has put the LDS back. Split barriers meet on the way
+    // out. The single one comes last too, unless the user's MODE could make it trap.
+    let has_single_barrier = spec.protocol.barriers == Barriers::Single;
+    let precedes_mode = spec.has(Errata::BARRIER_SINGLE_STEPS);
+    if has_single_barrier && precedes_mode {
+        gcn! { a; s_barrier; }
+    }
+    scalars::apply_hardware_block(a);
+    barriers::rebuild(a, window.record_flags);
     a.here("restore_sgprs");
     scalars::load_registers(a, base);
+    if has_single_barrier && !precedes_mode {
+        gcn! { a; s_barrier; }
+    }
     leave::after_restore(a, resume);
     window.place_subroutines(a);
 }
