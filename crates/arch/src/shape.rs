@@ -24,7 +24,7 @@ pub struct Shape {
 impl Shape {
     /// One past the last scalar slot that holds a register. VCC is the two below it.
     pub fn sgpr_top(&self) -> u32 {
-        self.sgprs.min(108)
+        self.sgprs.min(Allocation::SGPR_TOP)
     }
 }
 
@@ -99,6 +99,16 @@ impl Allocation {
     pub const FIXED_SGPRS: u32 = 128;
     /// The most SGPR slots of a family whose SGPR count varies.
     pub const MAX_SGPRS: u32 = 112;
+    /// No SGPR slot from this one up holds a register.
+    pub const SGPR_TOP: u32 = 108;
+    /// The registers that one step of [`Self::vgprs`] stands for.
+    pub const VGPR_UNIT: u32 = 4;
+    /// The same for the field of [`AccVgprs::Rest`].
+    pub const FILE_UNIT: u32 = 8;
+    /// The same for [`Self::shared_vgprs`].
+    pub const SHARED_VGPR_UNIT: u32 = 8;
+    /// The same for [`Self::sgprs`].
+    pub const SGPR_UNIT: u32 = 16;
 
     /// Real allocations of this wave size are a multiple of this many VGPRs.
     pub fn vgpr_step(&self, lanes: u32) -> u32 {
@@ -151,13 +161,18 @@ impl Allocation {
     /// The allocation fields with the values that a wave of `shape` reads from them.
     pub fn fields(&self, shape: Shape) -> impl Iterator<Item = (Field, u32)> {
         let total = match self.acc_vgprs {
-            AccVgprs::Rest(field) => Some((field, (shape.vgprs + shape.acc_vgprs) / 8 - 1)),
+            AccVgprs::Rest(field) => {
+                Some((field, (shape.vgprs + shape.acc_vgprs) / Self::FILE_UNIT - 1))
+            }
             AccVgprs::None | AccVgprs::SameAsVgprs => None,
         };
-        [(self.vgprs, shape.vgprs / 4 - 1), (self.lds, shape.lds_bytes / self.lds_unit)]
-            .into_iter()
-            .chain(total)
-            .chain(self.shared_vgprs.map(|field| (field, shape.shared_vgprs / 8)))
-            .chain(self.sgprs.map(|field| (field, shape.sgprs / 16 - 1)))
+        [
+            (self.vgprs, shape.vgprs / Self::VGPR_UNIT - 1),
+            (self.lds, shape.lds_bytes / self.lds_unit),
+        ]
+        .into_iter()
+        .chain(total)
+        .chain(self.shared_vgprs.map(|field| (field, shape.shared_vgprs / Self::SHARED_VGPR_UNIT)))
+        .chain(self.sgprs.map(|field| (field, shape.sgprs / Self::SGPR_UNIT - 1)))
     }
 }
