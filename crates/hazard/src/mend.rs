@@ -32,8 +32,8 @@ pub struct Unmendable {
 
 /// What must go in front of each node, so that no load is used early and no [`Rule`] is broken.
 ///
-/// A trap enters at the first node. Rules whose only cure is to wait for stores are left alone,
-/// and so are those that no inserted instruction cures.
+/// A trap enters at the first node. A rule that would make each store wait for the last is left
+/// alone, and so are those that no inserted instruction cures.
 pub fn mend(target: Target, nodes: &[Node]) -> Result<Vec<Vec<Inst>>, Unmendable> {
     let spec = Spec::of(Family::of(target));
     let uses_index_mode = nodes.iter().any(|node| node.inst.op == Op::s_set_gpr_idx_on);

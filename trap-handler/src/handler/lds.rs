@@ -9,7 +9,7 @@ use super::frame::*;
 use super::record::{self, NARROW_ROW_BYTES, WORD_BYTES};
 use super::window::{Direction, PAGE_BYTES, Window};
 use crate::builder::Run;
-use crate::{Asm, EXEC, LabelId, M0, S, gcn};
+use crate::{Asm, Counter, EXEC, LabelId, M0, S, gcn};
 
 /// The distance between the two rows of a `ds_*_2addr_stride64_b32`.
 const PAIRED_ROW_BYTES: u32 = 256;
@@ -96,10 +96,26 @@ fn transfer_rows(a: &mut Asm, window: &mut Window, column: Option<S<1>>) {
     let can_leave_a_row = !spec.allocation.lds_step.is_multiple_of(accesses.rows_each * row_bytes);
     // VALU can read M0 without spoiling its later writes.
     let start = if spec.has(Errata::VALU_READ_THEN_SGPR_WRITE) { M0 } else { window.temp };
-    let batches = window.stage(a, "lds_rows", accesses, |a| {
+    // A jump lets LDS accesses and stores overtake each other here, and they share the window.
+    let keep_order = |a: &mut Asm| {
+        if spec.has(Errata::LDS_BRANCH_VECTOR_MEMORY) {
+            gcn! { a; wait_for &[Counter::Stores]; }
+        }
+    };
+    let prepare = |a: &mut Asm| {
         locate_batch(a, start);
         address_lanes(a, start);
-    });
+        keep_order(a);
+    };
+    let is_save = window.direction == Direction::Save;
+    let finish = |a: &mut Asm| {
+        keep_order(a);
+        if is_save {
+            // Left to the builder, this wait would also go where other blocks call the subroutine.
+            gcn! { a; wait_for &[Counter::Lds]; }
+        }
+    };
+    let batches = window.stage(a, "lds_rows", accesses, prepare, finish);
     if can_leave_a_row {
         // An odd row at the end goes with the one before it, which is moved a second time.
         gcn! { a;

@@ -7,7 +7,7 @@
 //! | `save.rs`, `restore.rs` | The two sequences, from entry to exit |
 //! | `record.rs` | Finds the blocks of the record |
 //! | `scalars.rs`, `lanes.rs` | Move scalar state, by scalar accesses or through the lanes of v0 |
-//! | `window.rs` | Moves rows of vector data between the low VGPRs and the record |
+//! | `window/` | Moves rows of vector data between the low VGPRs and the record |
 //! | `vectors.rs`, `lds.rs` | Feed the window with the other vector registers, and with LDS |
 //! | `leave.rs` | Returns to the user's code |
 //! | `barriers.rs`, `parked.rs`, `xnack.rs`, `valu_trap.rs` | What only some families need |

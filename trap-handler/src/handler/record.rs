@@ -14,14 +14,10 @@ pub const NARROW_ROW_BYTES: u32 = 32 * WORD_BYTES;
 /// The size of the SGPR block, where that does not vary.
 pub const FIXED_SGPR_BYTES: u32 = Allocation::FIXED_SGPRS * WORD_BYTES;
 /// The SGPR slots that can hold a register. VCC is the last two.
-pub const SGPR_SLOTS: u16 = 108;
-
-// What one step of each allocation field stands for, in registers.
-const VGPR_STEP: u32 = 4;
-const FILE_STEP: u32 = 8;
-const SHARED_VGPR_STEP: u32 = 8;
-pub const SGPR_STEP: u16 = 16;
-pub const SGPR_STEP_BYTES: u32 = SGPR_STEP as u32 * WORD_BYTES;
+pub const SGPR_SLOTS: u16 = Allocation::SGPR_TOP as u16;
+/// Where the SGPR block varies, it does so in steps of this many registers, or bytes.
+pub const SGPR_STEP: u16 = Allocation::SGPR_UNIT as u16;
+pub const SGPR_STEP_BYTES: u32 = Allocation::SGPR_UNIT * WORD_BYTES;
 
 /// The size of one register in the family's smallest wave.
 pub fn smallest_row_bytes(spec: &Spec) -> u32 {
@@ -43,7 +39,7 @@ fn read_size(a: &mut Asm, dst: S<1>, field: Field, unit: u32) {
 }
 
 pub fn count_vgprs(a: &mut Asm, dst: S<1>) {
-    read_size(a, dst, a.spec().allocation.vgprs, VGPR_STEP);
+    read_size(a, dst, a.spec().allocation.vgprs, Allocation::VGPR_UNIT);
 }
 
 /// Counts the AccVGPRs of a wave that has `vgprs`.
@@ -52,7 +48,7 @@ pub fn count_acc_vgprs(a: &mut Asm, dst: S<1>, vgprs: S<1>) {
         AccVgprs::None => gcn! { a; s_mov_b32 dst, 0; },
         AccVgprs::SameAsVgprs => gcn! { a; s_mov_b32 dst, vgprs; },
         AccVgprs::Rest(file) => {
-            read_size(a, dst, file, FILE_STEP);
+            read_size(a, dst, file, Allocation::FILE_UNIT);
             gcn! { a; s_sub_u32 dst, dst, vgprs; }
         }
     }
@@ -62,7 +58,7 @@ pub fn count_acc_vgprs(a: &mut Asm, dst: S<1>, vgprs: S<1>) {
 pub fn count_shared_vgprs(a: &mut Asm, dst: S<1>, field: Field) {
     gcn! { a;
         s_getreg_b32 dst, field;
-        s_lshl_b32 dst, dst, SHARED_VGPR_STEP.ilog2();
+        s_lshl_b32 dst, dst, Allocation::SHARED_VGPR_UNIT.ilog2();
     }
 }
 
@@ -71,9 +67,9 @@ pub fn find_sgprs(a: &mut Asm, dst: S<1>, temp: S<1>) {
     let spec = a.spec();
     let allocation = &spec.allocation;
     let (field, registers) = match allocation.acc_vgprs {
-        AccVgprs::None => (allocation.vgprs, VGPR_STEP),
-        AccVgprs::SameAsVgprs => (allocation.vgprs, 2 * VGPR_STEP),
-        AccVgprs::Rest(file) => (file, FILE_STEP),
+        AccVgprs::None => (allocation.vgprs, Allocation::VGPR_UNIT),
+        AccVgprs::SameAsVgprs => (allocation.vgprs, 2 * Allocation::VGPR_UNIT),
+        AccVgprs::Rest(file) => (file, Allocation::FILE_UNIT),
     };
     read_size(a, dst, field, registers * smallest_row_bytes(spec));
     if let Some(wave64) = spec.registers.wave64 {
@@ -85,7 +81,7 @@ pub fn find_sgprs(a: &mut Asm, dst: S<1>, temp: S<1>) {
     if let Some(shared) = allocation.shared_vgprs {
         gcn! { a;
             s_getreg_b32 temp, shared;
-            s_lshl_b32 temp, temp, (SHARED_VGPR_STEP * NARROW_ROW_BYTES).ilog2();
+            s_lshl_b32 temp, temp, (Allocation::SHARED_VGPR_UNIT * NARROW_ROW_BYTES).ilog2();
             s_add_u32 dst, dst, temp;
         }
     }

@@ -185,9 +185,9 @@ fn stand_in_for_second_level(a: &mut Asm, resume: LabelId) {
         rewind_pc(a, HALT_REWIND_BYTES);
     }
     gcn! { a;
-    s_branch resume;
-    bind step_over;
-    s_add_u32 PC.lo(), PC.lo(), TRAP_INSTRUCTION_BYTES;
-    s_addc_u32 PC.hi(), PC.hi(), 0;
+        s_branch resume;
+        bind step_over;
+        s_add_u32 PC.lo(), PC.lo(), TRAP_INSTRUCTION_BYTES;
+        s_addc_u32 PC.hi(), PC.hi(), 0;
     }
 }

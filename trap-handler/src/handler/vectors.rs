@@ -55,8 +55,8 @@ pub fn transfer(a: &mut Asm, window: &mut Window) {
     let moves = a.run(&direction.name("vgpr_moves"), window.size, |a, row| {
         copy(a, direction, window.register(row), v(row));
     });
-    let start = window.stage(a, "vgprs", moves, |a| start_indexing(a, direction, next));
-    stop_indexing(a);
+    let start =
+        window.stage(a, "vgprs", moves, |a| start_indexing(a, direction, next), stop_indexing);
     a.bind(done);
 
     // `next` is now the number of VGPRs, and `offset` is at the block behind them.
@@ -102,7 +102,6 @@ fn transfer_acc_vgprs(a: &mut Asm, window: &mut Window) {
         Direction::Save => gcn! { a; v_accvgpr_read_b32 window.register(row), Acc(row); },
         Direction::Restore => gcn! { a; v_accvgpr_write_b32 Acc(row), window.register(row); },
     });
-    window.stage(a, "acc_vgprs", moves, |a| start_indexing(a, direction, next));
-    stop_indexing(a);
+    window.stage(a, "acc_vgprs", moves, |a| start_indexing(a, direction, next), stop_indexing);
     a.bind(done);
 }

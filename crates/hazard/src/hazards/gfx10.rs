@@ -22,14 +22,13 @@ pub fn vector_read_then_scalar_write(_: &Spec) -> Vec<Hazard> {
     vec![hazard.cured_by(settle(depctr::VM_VSRC))]
 }
 
-pub fn lds_branch_vector_memory(_: &Spec) -> Vec<Hazard> {
+pub fn lds_branch_vector_memory(spec: &Spec) -> Vec<Hazard> {
     let across_branch = |first: fn(&Step) -> bool, second: fn(&Step) -> bool| {
         let is_ordered = move |step: &Step| step.drains(Traffic::Stores) || second(step);
         after(any(first), until(is_ordered))
             .and(any(Step::is_jump), until(move |step| is_ordered(step) || first(step)))
             .then(any(second))
-            // The cure would stall a save until every store so far has reached memory.
-            .left_alone()
+            .cured_by(Traffic::Stores.drained().to_insts(target_of(spec)))
     };
     vec![
         across_branch(Step::is_lds, Step::is_vector_memory),

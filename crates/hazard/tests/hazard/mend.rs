@@ -45,12 +45,8 @@ fn assert_inserts(chip: &str, text: &str, pinned: Range<usize>) {
 
 #[test]
 fn every_rule_with_a_cure_is_mended() {
-    let without_cure = [
-        Rule::LdsBranchVectorMemory,
-        Rule::UndrainedSystemStore,
-        Rule::FaultyBranchDistance,
-        Rule::InstructionPrefetch,
-    ];
+    let without_cure =
+        [Rule::UndrainedSystemStore, Rule::FaultyBranchDistance, Rule::InstructionPrefetch];
     for case in CASES {
         let text = case.text.replace('@', case.bad);
         let left = lint(&mended(case.chip, &text, 0..0).unwrap(), &[]);

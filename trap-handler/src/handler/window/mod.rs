@@ -185,7 +185,10 @@ impl Window {
 
     /// Stores or loads the registers that the window itself is made of.
     pub fn transfer_own_registers(&mut self, a: &mut Asm) {
-        self.measure(a, self.offset, u32::from(self.first));
+        match self.first {
+            0 => gcn! { a; s_mov_b32 self.offset, 0; },
+            first => self.measure(a, self.offset, u32::from(first)),
+        }
         gcn! { a; s_mov_b32 self.rows, self.capacity; }
         self.aim_subroutine(a);
         self.call_subroutine(a);
