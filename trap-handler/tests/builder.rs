@@ -100,6 +100,27 @@ fn temporaries_are_aligned_and_come_back_after_a_scope() {
 }
 
 #[test]
+fn an_encoded_instruction_gets_its_waits() {
+    const S_BREV_S0_S1: u32 = 0xbe80_0801;
+    const S_BRANCH_0: u32 = 0xbf82_0000;
+    let mut a = asm("gfx900");
+    gcn! { a;
+        s_load_b32 s(1), s(2);
+        encoded &[S_BREV_S0_S1];
+    }
+    assert_eq!(text(&a.finish().unwrap())[1..], ["s_waitcnt lgkmcnt(0)", "s_brev_b32 s0, s1"]);
+
+    for words in [&[][..], &[S_BREV_S0_S1; 2], &[S_BRANCH_0], &[u32::MAX]] {
+        let mut a = asm("gfx900");
+        let line = line!() + 1;
+        gcn! { a; encoded words; }
+        let message = "`encoded words`: the words must be one instruction of gfx900 whose \
+            operands are known, and no branch";
+        assert_fails(a, line, message);
+    }
+}
+
+#[test]
 fn an_instruction_that_the_chip_lacks_is_an_error() {
     let mut a = asm("gfx1100");
     let line = line!() + 1;

@@ -1,6 +1,9 @@
 //! What can be wrong with a program that compiles.
 
+use std::fmt;
 use std::panic::Location;
+
+use cwsr_isa::Target;
 
 /// Where in the Rust source an instruction comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,12 +20,19 @@ impl Origin {
 }
 
 /// Why a program could not be built. It names the `gcn!` block's line and the instruction.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{}:{}: `{text}`: {problem}", block.file(), block.line())]
 pub struct Error {
     block: &'static Location<'static>,
     text: &'static str,
     problem: Problem,
+}
+
+/// This is what `unwrap` and a `main` that fails print, so it is the message too.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -45,6 +55,8 @@ pub(super) enum Problem {
     WideConstant(i32),
     #[error("a hardware register has an id below 64, and a field lies within its 32 bits")]
     BadField,
+    #[error("the words must be one instruction of {0} whose operands are known, and no branch")]
+    NotOneInstruction(Target),
     #[error("it needs a wait, which would move the targets of a computed jump")]
     WaitInsideRun,
     #[error("the code is {bytes} bytes, and the driver takes at most {limit}")]

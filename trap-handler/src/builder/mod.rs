@@ -16,7 +16,7 @@ use std::panic::Location;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cwsr_arch::{Family, Spec};
-use cwsr_isa::{Inst, Operand, Target};
+use cwsr_isa::{Inst, Operand, Target, decode};
 
 pub use control::Counter;
 pub(crate) use control::{Destination, Run};
@@ -153,6 +153,23 @@ impl Asm {
         let label = self.label(name);
         self.bind(label);
         label
+    }
+
+    /// Adds one instruction that has no method here, given as its `words` for this chip.
+    ///
+    /// It gets its waits like any other. It must not be a branch, whose distance they would change.
+    #[track_caller]
+    pub fn encoded(&mut self, words: &[u32]) {
+        let decoded = decode(self.target, words);
+        match decoded.inst.filter(|inst| decoded.len == words.len() && inst.branch().is_none()) {
+            Some(inst) => {
+                self.emit(inst);
+            }
+            None => {
+                let origin = self.origin("encoded");
+                self.fail(origin, Problem::NotOneInstruction(self.target));
+            }
+        }
     }
 
     /// Notes how the next instruction was written, for errors.

@@ -43,7 +43,12 @@ impl<const N: usize> S<N> {
     }
 
     /// The `M` registers that start `skip` registers in.
-    pub(crate) const fn part<const M: usize>(self, skip: u16) -> S<M> {
+    ///
+    /// # Panics
+    ///
+    /// If they do not lie within these.
+    #[track_caller]
+    pub const fn part<const M: usize>(self, skip: u16) -> S<M> {
         assert!(skip as usize + M <= N, "a part lies within the whole");
         S::new(self.0.file, self.0.index.saturating_add(skip))
     }
