@@ -11,7 +11,7 @@ use cwsr_arch::Family;
 use cwsr_isa::Code;
 use cwsr_sim::{Machine, Program};
 
-pub(crate) use notes::Notes;
+pub(crate) use notes::{Loss, Notes};
 pub(crate) use restore::Source;
 pub(crate) use setup::Surroundings;
 

@@ -36,10 +36,9 @@ impl Saved {
 }
 
 impl Restored {
-    /// The state that did not come back, in words; `None` if all did.
-    pub fn losses(&self, saved: &Saved) -> Option<String> {
-        let losses = losses::gather(self.wrong.clone(), saved.wanted.view(0), "after the restore");
-        losses.first().map(|loss| format!("{} {}", loss.names, loss.fate))
+    /// The state that did not come back.
+    pub fn losses(&self, saved: &Saved) -> Vec<super::Loss> {
+        losses::gather(self.wrong.clone(), saved.wanted.view(0), "after the restore")
     }
 }
 
