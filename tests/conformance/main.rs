@@ -4,6 +4,7 @@ mod assemble;
 mod build;
 mod check;
 mod decode;
+mod ours;
 mod package;
 #[path = "../support/mod.rs"]
 mod support;

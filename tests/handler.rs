@@ -1,0 +1,134 @@
+//! Our handlers, in the model.
+
+#[path = "support/workloads.rs"]
+mod workloads;
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use cwsr::generate::handler;
+use cwsr::verify::verify;
+use cwsr::{Code, Family, Shape};
+use cwsr_arch::Spec;
+use cwsr_verify::{interchange, verify_shape};
+
+fn ours() -> impl Iterator<Item = (Family, Code)> {
+    Family::all().map(|family| (family, handler(family).unwrap()))
+}
+
+/// The advice that `docs/handler.md` gives a reason for.
+fn explained_advice(family: Family) -> &'static [&'static str] {
+    match family.name() {
+        "gfx9_4_3" | "gfx9_5_0" => &["host-trap-starves-save"],
+        "gfx12" => &["barrier-single-step", "host-trap-starves-save", "undrained-system-store"],
+        "gfx12_1_0" => &["barrier-single-step", "host-trap-starves-save"],
+        _ => &[],
+    }
+}
+
+#[test]
+fn every_family_passes_with_only_the_explained_advice() {
+    for (family, code) in ours() {
+        let report = verify(&code);
+        assert!(report.passed(), "{family}: {}", report.findings()[0]);
+        let checks = BTreeSet::from_iter(report.findings().iter().map(|f| f.check().name()));
+        assert_eq!(Vec::from_iter(checks), explained_advice(family), "{family}");
+    }
+}
+
+/// Every size of each part of a wave, up to well past two windows. The other parts are small, once
+/// with the least VGPRs, where the window is cut short, and once with a whole window.
+fn shapes(spec: &Spec) -> BTreeSet<Shape> {
+    let mut shapes = Vec::new();
+    for &lanes in spec.allocation.lanes {
+        let least =
+            Shape { lanes, vgprs: 0, acc_vgprs: 0, shared_vgprs: 0, sgprs: 0, lds_bytes: 0 };
+        shapes.extend((0..=112).step_by(16).map(|sgprs| Shape { sgprs, ..least }));
+        shapes.extend((0..=120).step_by(4).map(|vgprs| Shape { vgprs, lds_bytes: 3000, ..least }));
+        for base in [least, Shape { vgprs: 40, ..least }] {
+            for count in (0..=80).step_by(8) {
+                shapes.push(Shape { acc_vgprs: count, shared_vgprs: count, lds_bytes: 1, ..base });
+            }
+            shapes.extend((0..=20 << 10).step_by(512).map(|lds_bytes| Shape { lds_bytes, ..base }));
+        }
+    }
+    shapes.into_iter().map(|shape| spec.allocation.fit(shape)).collect()
+}
+
+#[test]
+fn no_shape_trips_over_an_edge_of_the_window() {
+    for (family, code) in ours() {
+        let spec = Spec::of(family);
+        let has_fallback = spec.has(cwsr_arch::Errata::XNACK_FAILS_VECTOR_STORES);
+        let page_faults: &[bool] = if has_fallback { &[false, true] } else { &[false] };
+        for shape in shapes(spec) {
+            for &page_fault in page_faults {
+                let error = verify_shape(&code, shape, page_fault).into_iter().find(|f| f.fails());
+                assert!(error.is_none(), "{family}: {}", error.unwrap());
+            }
+        }
+    }
+}
+
+#[test]
+fn the_families_of_linux_6_1_fit_its_one_page() {
+    for name in ["gfx8", "gfx9", "arcturus", "aldebaran", "nv1x", "gfx10", "gfx11"] {
+        let bytes = handler(name.parse().unwrap()).unwrap().to_bytes().len();
+        assert!(bytes <= 4096, "{name} has {bytes} bytes");
+    }
+}
+
+#[test]
+fn an_array_is_whole_pairs_of_words_with_both_entries_labelled() {
+    for (family, code) in ours() {
+        assert_eq!(code.words().len() % 2, 0, "{family}");
+        let entries = code.labels()[..2].iter().map(|label| (label.name.as_str(), label.offset));
+        assert_eq!(Vec::from_iter(entries), [("trap_entry", 0), ("restore_entry", 4)]);
+        assert_eq!(code, handler(family).unwrap(), "{family} differs between builds");
+    }
+}
+
+/// The conformance suite relies on this check to swap records with AMD's handlers.
+#[test]
+fn handlers_whose_records_differ_do_not_interchange() {
+    let arcturus = handler("arcturus".parse().unwrap()).unwrap();
+    let gfx9 = handler("gfx9".parse().unwrap()).unwrap();
+    let without_acc_block = Code::new(arcturus.target(), gfx9.words().to_vec());
+    assert_eq!(interchange(&arcturus, &arcturus).failures, [""; 0]);
+    assert_ne!(interchange(&arcturus, &without_acc_block).failures, [""; 0]);
+}
+
+/// One line for each family, wave size and workload, as in `fixtures/our-costs.txt`.
+fn cost_table() -> String {
+    let mut table = String::new();
+    for (family, code) in ours() {
+        for row in workloads::rows(&code) {
+            write!(table, "{family:<9} wave{} {:<7}", row.lanes, row.workload).unwrap();
+            for [instructions, waits @ ..] in [row.save, row.restore] {
+                write!(table, " {instructions:>6}").unwrap();
+                waits.iter().for_each(|count| write!(table, " {count:>3}").unwrap());
+            }
+            table.push('\n');
+        }
+    }
+    table
+}
+
+#[test]
+fn no_cost_rises() {
+    fn rows(table: &str) -> Vec<(Vec<&str>, Vec<u32>)> {
+        let rows = table.lines().filter(|line| !line.starts_with('#')).map(|line| {
+            let mut words = line.split_whitespace();
+            (words.by_ref().take(3).collect(), words.map(|count| count.parse().unwrap()).collect())
+        });
+        rows.collect()
+    }
+    let table = cost_table();
+    let (now, allowed) = (rows(&table), rows(include_str!("../fixtures/our-costs.txt")));
+    assert_eq!(now.len(), allowed.len(), "the costs are now:\n{table}");
+    for ((name, counts), (allowed_name, allowed)) in now.into_iter().zip(allowed) {
+        assert_eq!((&name, counts.len()), (&allowed_name, allowed.len()));
+        let has_risen = counts.iter().zip(&allowed).any(|(count, most)| count > most);
+        assert!(!has_risen, "{name:?} costs more than {allowed:?}; the costs are now:\n{table}");
+    }
+}
