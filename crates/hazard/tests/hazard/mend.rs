@@ -12,7 +12,9 @@ fn nodes(code: &Code) -> Vec<Node> {
     let (mut words, mut nodes) = (code.words(), Vec::new());
     while !words.is_empty() {
         let decoded = decode(code.target(), words);
-        nodes.push(Node { inst: decoded.inst.unwrap(), targets: Vec::new(), pinned: false });
+        let inst = decoded.inst.unwrap();
+        let targets = Vec::from_iter((inst.branch() == Some(0)).then_some(nodes.len() + 1));
+        nodes.push(Node { inst, targets, pinned: false });
         words = &words[decoded.len..];
     }
     nodes
