@@ -72,8 +72,10 @@ impl Wave {
         let mut wave = Self::launched(spec, shape, noise);
         let regs = &spec.registers;
         for &(reg, _, writable) in regs.known {
+            // The replay state has counters beside it, which a handler has to mask off.
+            let has_replay = spec.protocol.replay.iter().any(|parked| parked.field.reg == reg);
             if reg != regs.state && reg != regs.flags {
-                wave.write(reg, noise.word(), writable);
+                wave.write(reg, noise.word(), if has_replay { u32::MAX } else { writable });
             }
         }
         let unchecked = spec.protocol.dependency_mode.map(|parked| parked.field);

@@ -68,6 +68,8 @@ pub(crate) struct Scenario {
     /// The handler's address. Its TMA is in the same two pages.
     pub tba: u64,
     pub has_second_level: bool,
+    /// Where the second level is, if there is one. Nothing is mapped there.
+    pub second_level_tba: u64,
     pub has_debugger: bool,
     /// Whether SAVECTX is raised only some time after the wave has come in.
     pub late_request: bool,
@@ -96,6 +98,7 @@ impl Scenario {
             record: high(0x7f5a_9c35_7680),
             tba: high(0x6b3c_e1d8_6000),
             has_second_level: false,
+            second_level_tba: 0x51d2_0000_0000,
             has_debugger: false,
             late_request: false,
             raised_in_restore: 0,

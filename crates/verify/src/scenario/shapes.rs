@@ -72,7 +72,7 @@ fn interleavings(spec: &'static Spec, lanes: u32, scenarios: &mut Vec<Scenario>)
 /// Addresses are added in 32-bit halves, so each block gets a carry in turn.
 fn boundaries(spec: &'static Spec, lanes: u32, scenarios: &mut Vec<Scenario>) {
     let shape =
-        Shape { lanes, vgprs: 16, acc_vgprs: 8, shared_vgprs: 8, sgprs: 64, lds_bytes: 2048 };
+        Shape { lanes, vgprs: 16, acc_vgprs: 8, shared_vgprs: 8, sgprs: 96, lds_bytes: 2048 };
     let base = Scenario::save(spec, "").shaped(shape);
     let (layout, row) = (base.layout(), lanes * 4);
     let places = [
@@ -81,6 +81,7 @@ fn boundaries(spec: &'static Spec, lanes: u32, scenarios: &mut Vec<Scenario>) {
         ("after v8", 9 * row),
         ("just below the SGPRs", layout.sgprs - 128),
         ("in the SGPRs", layout.sgprs + 128),
+        ("near the end of the SGPRs", layout.hardware - 128),
         ("at the hardware registers", layout.hardware),
         ("at the end of the hardware registers", layout.lds),
         ("in the LDS", layout.lds + 1024),
@@ -94,6 +95,8 @@ fn boundaries(spec: &'static Spec, lanes: u32, scenarios: &mut Vec<Scenario>) {
         }
         scenarios.push(scenario);
     }
+    let name = format!("{PLAIN}, every high bit of the record's address set");
+    scenarios.push(Scenario { name, record: base.record | spec.address_mask() & !0xffff_ffff, ..base.clone() });
     // The driver aligns the handler's two pages to one page only, and can put them in the upper half.
     let upper = !(spec.address_mask() >> 1);
     let tba = if spec.protocol.ranks_causes { upper } else { 0 } | base.tba | 0xffff_f000;

@@ -24,7 +24,7 @@ pub(super) fn add(spec: &'static Spec, scenarios: &mut Vec<Scenario>) {
             expect: if spec.protocol.ranks_causes { Expect::SecondLevel } else { Expect::Save },
             ..scenario.clone()
         };
-        scenarios.push(with_request.set(spec.registers.save_request, 1));
+        scenarios.push(with_scratch(with_request, 0).set(spec.registers.save_request, 1));
         scenarios.extend(both_ways(cause, scenario));
     }
     for (cause, scenario) in states(spec) {
@@ -56,7 +56,22 @@ fn both_ways(cause: Cause, scenario: Scenario) -> [Scenario; 2] {
 /// A wave with no flag set and nothing enabled.
 fn quiet(spec: &'static Spec, name: impl Into<String>) -> Scenario {
     let scenario = Scenario::new(spec, name, Expect::SecondLevel);
-    scenario.set(spec.registers.exceptions, 0).set(spec.registers.enables, 0)
+    above_enables(scenario, 0).set(spec.registers.exceptions, 0).set(spec.registers.enables, 0)
+}
+
+/// Sets the MODE bits that a sloppy shift brings the watch flags over, next to the enables.
+fn above_enables(scenario: Scenario, value: u32) -> Scenario {
+    let regs = &scenario.spec.registers;
+    let bits = (regs.enables.reg == MODE).then_some(MODE.bits(26, 23));
+    let writable = regs.writable(MODE).unwrap_or_default();
+    scenario.set(bits, bits.map_or(0, |bits| bits.get(writable & value)))
+}
+
+/// Fills the free trap temporaries, so that testing one by mistake cannot come out right by luck.
+fn with_scratch(scenario: Scenario, value: u32) -> Scenario {
+    let spec = scenario.spec;
+    let free = (2..spec.protocol.ttmps).filter(|n| !spec.record.ttmps.contains(n));
+    free.fold(scenario, |scenario, n| scenario.set_ttmp(TtmpBits::new(n, 31, 0), value))
 }
 
 fn trap_instruction(spec: &'static Spec, state: &str) -> Scenario {
@@ -91,6 +106,11 @@ fn causes(spec: &'static Spec) -> Vec<(Cause, Scenario)> {
     for bit in 0..id.width {
         let scenario = quiet(spec, format!("s_trap {}", 1 << bit)).set_ttmp(id, 1 << bit);
         causes.push((Cause::Instruction, scenario));
+        // Where a host trap has an id, that is how a halted wave tells it from a fault.
+        if spec.protocol.ranks_causes && spec.protocol.host_trap.is_some() {
+            let state = format!(" {} on a halted wave", 1 << bit);
+            causes.push((Cause::Host, host_trap(spec, &state).set_ttmp(id, 1 << bit).set(regs.halt, 1)));
+        }
     }
     let flags = regs.name(regs.flags).unwrap_or_default();
     for bit in bits_of(regs.unmaskable & !regs.asynchronous_flags()) {
@@ -128,7 +148,8 @@ fn states(spec: &'static Spec) -> Vec<(Cause, Scenario)> {
     let parked = |value: u32, state: &str| {
         protocol.parked().fold(trap(state), |scenario, parked| {
             let place = Some(parked.place).filter(|place| place.ttmp != 1);
-            scenario.set(parked.field, value).set_ttmp(place, !value)
+            let copy = protocol.dependency_mode.map(|mode| TtmpBits { ttmp: 1, ..mode.place });
+            scenario.set(parked.field, value).set_ttmp(place, !value).set_ttmp(copy, !value)
         })
     };
     let filled = |value: u32, state: &str| {
@@ -145,6 +166,8 @@ fn states(spec: &'static Spec) -> Vec<(Cause, Scenario)> {
         filled(0, "SCC and the ttmps clear"),
         trap("sticky arithmetic flags").set(regs.exceptions, 0x7f),
         trap("just below a 4 GiB boundary").at_pc(0x12ff_ffff_fffc),
+        Scenario { second_level_tba: 0x51d2_6000, ..trap("the second level below 4 GiB") },
+        trap("every high bit of the PC set").at_pc(0xffff_ffff_ffff_f000),
         trap("EXEC zero").masks(0, u64::MAX).shaped(wide).waves(2),
         trap("user priority raised")
             .set(regs.state.bits(regs.priority.offset + 3, regs.priority.offset + 2), 3),
@@ -161,7 +184,7 @@ fn states(spec: &'static Spec) -> Vec<(Cause, Scenario)> {
     }
     let exceptions = [
         fault("just above a 4 GiB boundary").at_pc(0x1300_0000_0004),
-        fault("a page fault").set(regs.xnack_error, 1),
+        fault("a page fault").set(regs.xnack_error, 1).set_ttmp(protocol.pc_rewind, 3),
         quiet(spec, "no cause"),
     ];
     let instructions = instructions.into_iter().map(|scenario| (Cause::Instruction, scenario));
@@ -176,13 +199,16 @@ fn causes_that_lose(spec: &'static Spec, scenarios: &mut Vec<Scenario>) {
     let requested = |scenario: Scenario| saved(scenario).set(regs.save_request, 1);
     for (name, flag, enable) in maskable(spec) {
         let name = format!("save request, {name} flagged, all else enabled");
-        // Sloppy shifts bring the flags over the MODE bits above the enables too.
-        let above = (regs.enables.reg == MODE).then_some(MODE.bits(26, 23));
-        let writable = regs.writable(MODE).unwrap_or_default();
-        let scenario = quiet(spec, name).set(above, above.map_or(0, |bits| bits.get(writable)));
+        let scenario = above_enables(quiet(spec, name), u32::MAX);
         scenarios.push(requested(scenario.set(regs.enables, !(1 << enable)).set(flag, 1)));
     }
-    let halted = |state: &str| quiet(spec, format!("halted, {state}")).set(regs.halt, 1);
+    scenarios.push(requested(with_scratch(quiet(spec, "save request, no flag set"), u32::MAX)));
+    // There are flags beside the PC, which must not reach the record.
+    let id = spec.protocol.host_trap.is_none().then_some(spec.protocol.trap_id);
+    let halted = |state: &str| {
+        let scenario = quiet(spec, format!("halted, {state}")).set(regs.halt, 1);
+        scenario.set_ttmp(spec.protocol.pc_rewind, u32::MAX).set_ttmp(id, u32::MAX)
+    };
     let late = |scenario| Scenario { late_request: true, ..saved(scenario) };
     scenarios.extend([
         requested(halted("a memory violation and a save request").set(regs.memory_violation, 1)),

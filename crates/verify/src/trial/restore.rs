@@ -5,7 +5,7 @@ use cwsr_sim::{Cost, Exit, Thread};
 
 use super::losses::{self, Fate, Wrong};
 use super::{Handler, Saved, Trial, expected};
-use crate::Phase;
+use crate::{Phase, Severity};
 use crate::catalog::Dynamic;
 use crate::piece::View;
 use crate::record::documented;
@@ -134,7 +134,7 @@ impl Trial<'_> {
             }
             _ => "the restored wave ends instead of resuming",
         };
-        self.notes.error(Dynamic::WrongReturn, thread, || fault.into());
+        self.notes.add_at(Dynamic::WrongReturn, Severity::Error, "way out", thread.offset, || fault.into());
         None
     }
 }

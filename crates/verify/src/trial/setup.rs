@@ -9,8 +9,7 @@ use super::Handler;
 use crate::piece::Snapshot;
 use crate::scenario::Scenario;
 
-/// Where the second-level handler and its data are said to be. Nothing is there.
-pub(crate) const SECOND_LEVEL_TBA: u64 = 0x51d2_0000_0000;
+/// Where the second level's data is said to be. Nothing is mapped there.
 pub(crate) const SECOND_LEVEL_TMA: u64 = 0x51d3_9e4c_3000;
 
 /// The driver gives a handler two pages, and the TMA is their end.
@@ -147,7 +146,7 @@ impl<'s> Setup<'s> {
         let words = scenario.layout().size(true) / 4;
         machine.step_limit = 20_000 + 8 * words + 8192 * scenario.barriers.named.len() as u32;
 
-        let second_level = if scenario.has_second_level { SECOND_LEVEL_TBA } else { 0 };
+        let second_level = if scenario.has_second_level { scenario.second_level_tba } else { 0 };
         let values = [second_level, SECOND_LEVEL_TMA, scenario.has_debugger.into()];
         machine
             .memory

@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 use cwsr_sim::{Cost, Exit, Machine, Thread};
 
 use super::losses::{self, Wrong};
-use super::setup::SECOND_LEVEL_TBA;
 use super::{Trial, expected};
 use crate::catalog::Dynamic;
 use crate::piece::{Snapshot, View};
@@ -53,7 +52,7 @@ impl Trial<'_> {
                 (Some(Expect::Return { step: 0, halt: false }), "returns to the user")
             }
             (Some(Exit::Jumped(to)), false)
-                if self.scenario.has_second_level && to & mask == SECOND_LEVEL_TBA =>
+                if self.scenario.has_second_level && to & mask == self.scenario.second_level_tba =>
             {
                 (Some(Expect::SecondLevel), "goes to the second level")
             }
