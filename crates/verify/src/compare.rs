@@ -6,9 +6,7 @@ use cwsr_isa::{Code, Inst, decode_all};
 use similar::{Algorithm, DiffOp};
 
 use crate::finding::{Part, merge};
-use crate::report::hazards;
-use crate::trial::{Handler, Trial};
-use crate::{Check, Finding, Layout, Report, Severity, layout_changes, layouts, scenario};
+use crate::{Check, Finding, Layout, Report, Severity, layout_changes, layouts};
 
 /// How a handler's findings differ from those of an older one.
 #[derive(Clone, Debug)]
@@ -61,47 +59,23 @@ pub(crate) fn compare_with_layouts(new: &Report, old: &Report, layouts: &[Layout
     Comparison { new: new_findings, known: merge(known), mended: merge(mended) }
 }
 
-/// The first check that `code` fails and the handler of `old` does not, if the two have their
-/// instructions at the same offsets. It stops there, so it suits trying many small changes.
-pub fn first_regression(code: &Code, old: &Report) -> Option<Check> {
-    let before = Outcomes::of(old);
-    let is_new = |finding: &Finding| {
-        let same = |old: &Finding| old.offset == finding.offset && is_alike(old, finding);
-        finding.fails()
-            && match finding.check.is_about_an_instruction() {
-                true => !old.findings.iter().any(same),
-                false => !before.include(finding),
-            }
-    };
-    let handler = Handler::new(code);
-    let mut jumps = Vec::new();
-    for (number, scenario) in scenario::all(handler.family).iter().enumerate() {
-        let (findings, coverage) = Trial::new(&handler, scenario, number).run();
-        if let Some(finding) = findings.into_iter().find(is_new) {
-            return Some(finding.check);
-        }
-        jumps.extend(coverage.jumps);
-    }
-    hazards(code, &jumps).find(is_new).map(|finding| finding.check)
-}
-
 fn scenarios(finding: &Finding) -> impl Iterator<Item = usize> {
-    finding.extent.iter().map(|&(number, _)| number)
+    finding.extent.iter().map(|part| part.scenario)
 }
 
 fn at_instructions(report: &Report) -> Vec<&Finding> {
     report.findings.iter().filter(|finding| finding.check.is_about_an_instruction()).collect()
 }
 
-fn is_alike(old: &Finding, new: &Finding) -> bool {
+pub(crate) fn is_alike(old: &Finding, new: &Finding) -> bool {
     (old.check, old.subject) == (new.check, new.subject) && old.severity >= new.severity
 }
 
 /// Which state goes wrong in which scenario. That does not depend on how the code is written.
-struct Outcomes(HashMap<(Check, &'static str, Severity), HashSet<Part>>);
+pub(crate) struct Outcomes(HashMap<(Check, &'static str, Severity), HashSet<Part>>);
 
 impl Outcomes {
-    fn of(report: &Report) -> Self {
+    pub fn of(report: &Report) -> Self {
         let mut extents = HashMap::<_, HashSet<_>>::new();
         for finding in &report.outcomes {
             extents.entry(Self::key(finding)).or_default().extend(&finding.extent);
@@ -114,7 +88,7 @@ impl Outcomes {
     }
 
     /// Whether all of `finding` is among these.
-    fn include(&self, finding: &Finding) -> bool {
+    pub fn include(&self, finding: &Finding) -> bool {
         let includes =
             |extent: &HashSet<_>| finding.extent.iter().all(|part| extent.contains(part));
         finding.severity != Severity::Unchecked

@@ -59,8 +59,15 @@ pub struct Finding {
     pub(crate) extent: BTreeSet<Part>,
 }
 
-/// A scenario that shows a finding, by number, with a piece of state that it affects there.
-pub(crate) type Part = (usize, Option<Piece>);
+/// One place where a finding shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Part {
+    /// The scenario's number.
+    pub scenario: usize,
+    pub phase: Phase,
+    /// The state that is affected there, if the finding is about state.
+    pub piece: Option<Piece>,
+}
 
 /// A scenario in which a finding shows.
 #[derive(Clone, Debug)]

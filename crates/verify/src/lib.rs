@@ -14,6 +14,7 @@ mod finding;
 mod interchange;
 mod layout;
 mod monitor;
+pub mod mutation;
 mod piece;
 mod record;
 mod report;
@@ -28,7 +29,7 @@ use finding::Phase;
 
 pub use baseline::{Baseline, BaselineError};
 pub use check::{Check, UnknownCheck};
-pub use compare::{Comparison, compare, first_regression};
+pub use compare::{Comparison, compare};
 pub use cost::{Cost, Costs, Workload, costs};
 pub use finding::{Finding, Severity, handler_removed, unknown_family};
 pub use interchange::{Interchange, interchange};

@@ -74,6 +74,14 @@ impl<'a> View<'a> {
         }
     }
 
+    /// The register or stretch of LDS that holds `word`. Their values are all distinct.
+    pub fn owner_of(self, word: u32) -> Option<String> {
+        let sgprs = (0..self.wave.shape.sgpr_top() as usize).map(Piece::Scalar);
+        let mut pieces = self.bulk(true).chain(sgprs).filter(|_| word != 0 && word != u32::MAX);
+        let owner = pieces.find(|&piece| self.words(piece).contains(&word))?;
+        Some(describe([owner.name(self.wave)]))
+    }
+
     /// The vector registers that the wave can reach, and for a first wave the LDS.
     pub fn bulk(self, first: bool) -> impl Iterator<Item = Piece> {
         let shape = self.wave.shape;

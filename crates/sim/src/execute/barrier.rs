@@ -29,7 +29,7 @@ impl Cpu<'_> {
             _ => {}
         }
         let (id, members) = self.barrier_operand(inst.src[0])?;
-        if inst.op != Op::s_get_barrier_state {
+        if inst.op != Op::s_get_barrier_state && self.barrier_mut(id).is_some() {
             Touch::note(
                 &mut self.thread.barriers[BarrierView::index(id)].touch,
                 self.thread.offset,

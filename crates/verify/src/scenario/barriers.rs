@@ -64,6 +64,9 @@ pub(super) fn add(spec: &'static Spec, scenarios: &mut Vec<Scenario>) {
     let completing =
         Barriers { named: vec![Barrier::new(3, 2); 4], last_signals: vec![2], ..none() };
     let cluster = |groups, signals| Barriers { cluster: Some((groups, signals)), ..none() };
+    // 256 signals too many leave these counts right, so that fault hides no other here.
+    let even = (0..barrier::NAMED).map(|index| Barrier::new(32 << (index % 2), 31 - index));
+    let even = Barriers { signals: 3, named: even.collect(), cluster: Some((2, 1)), ..none() };
     let in_step = Schedule { turn: 3, reversed: true, answer_delay: 0, answers_together: true };
     scenarios.extend([
         save("named barriers in use", 3, Barriers { named: named(4), ..none() }),
@@ -72,6 +75,8 @@ pub(super) fn add(spec: &'static Spec, scenarios: &mut Vec<Scenario>) {
             .set(registers::NAMED_BARRIER_ID, 2),
         save("1 of 2 workgroups at the cluster barrier", 1, cluster(2, 1))
             .set(spec.registers.scc, 1),
+        save("all barriers in use, member counts that divide 256", 4, even),
+        save("9 of 10 workgroups at the cluster barrier", 1, cluster(10, 9)),
         save("the cluster barrier completing", 2, cluster(2, 2)),
         Scenario {
             schedule: in_step,

@@ -96,7 +96,11 @@ fn boundaries(spec: &'static Spec, lanes: u32, scenarios: &mut Vec<Scenario>) {
         scenarios.push(scenario);
     }
     let name = format!("{PLAIN}, every high bit of the record's address set");
-    scenarios.push(Scenario { name, record: base.record | spec.address_mask() & !0xffff_ffff, ..base.clone() });
+    scenarios.push(Scenario {
+        name,
+        record: base.record | spec.address_mask() & !0xffff_ffff,
+        ..base.clone()
+    });
     // The driver aligns the handler's two pages to one page only, and can put them in the upper half.
     let upper = !(spec.address_mask() >> 1);
     let tba = if spec.protocol.ranks_causes { upper } else { 0 } | base.tba | 0xffff_f000;

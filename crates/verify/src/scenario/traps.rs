@@ -109,7 +109,10 @@ fn causes(spec: &'static Spec) -> Vec<(Cause, Scenario)> {
         // Where a host trap has an id, that is how a halted wave tells it from a fault.
         if spec.protocol.ranks_causes && spec.protocol.host_trap.is_some() {
             let state = format!(" {} on a halted wave", 1 << bit);
-            causes.push((Cause::Host, host_trap(spec, &state).set_ttmp(id, 1 << bit).set(regs.halt, 1)));
+            causes.push((
+                Cause::Host,
+                host_trap(spec, &state).set_ttmp(id, 1 << bit).set(regs.halt, 1),
+            ));
         }
     }
     let flags = regs.name(regs.flags).unwrap_or_default();

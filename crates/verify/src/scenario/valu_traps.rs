@@ -13,6 +13,9 @@ const SET_VGPR_MSB: u32 = 0xbf86_0000;
 const VALU: &[(&str, &[u32])] = &[
     ("VOP1", &[0x7e00_0301]),
     ("VOP2", &[0x0600_0501]),
+    ("VOP1 of v255", &[0x7e00_03ff]),
+    ("VOP3 of v255", &[0xd613_0000, 0x07ff_ffff]),
+    ("VOPD of v255", &[0xc8c6_05ff, 0x0000_07ff]),
     ("VOP2 below the 64-bit fmamk", &[0x4400_0501]),
     ("VOP2 above the 64-bit fmaak", &[0x4a00_0501]),
     ("VOP2 above fmaak", &[0x5c00_0501]),

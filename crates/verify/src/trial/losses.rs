@@ -29,15 +29,17 @@ pub(super) enum Fate {
 }
 
 impl Fate {
-    fn text(self, when: &str) -> String {
+    fn text(self, first: &str, view: View<'_>, when: &str) -> String {
+        let mix_up = |found: u32, wanted: u32| match view.owner_of(found) {
+            Some(owner) => format!("a value of {owner}"),
+            None => format!("{found:#010x} instead of {wanted:#010x}"),
+        };
         match self {
             Self::NeverStored { slot } => {
                 format!("not saved: record offset {slot:#x} is never written")
             }
             Self::StoredWrong { slot, found, wanted } => {
-                format!(
-                    "not saved: record offset {slot:#x} gets {found:#010x} instead of {wanted:#010x}"
-                )
+                format!("not saved: record offset {slot:#x} gets {}", mix_up(found, wanted))
             }
             Self::Moved { slot, found } => {
                 format!("saved at record offset {found:#x} instead of {slot:#x}")
@@ -45,7 +47,7 @@ impl Fate {
             Self::ReadFromElsewhere => "restored from another place than the documented one".into(),
             Self::NeverWritten => format!("wrong {when}: never written"),
             Self::Changed { found, wanted } => {
-                format!("wrong {when}: {found:#010x} instead of {wanted:#010x}")
+                format!("wrong {when}: {first} has {}", mix_up(found, wanted))
             }
         }
     }
@@ -116,12 +118,16 @@ pub(super) fn gather(mut wrong: Vec<Wrong>, view: View<'_>, when: &str) -> Vec<L
     wrong.dedup_by_key(|wrong| (wrong.check, wrong.piece));
     let classes =
         wrong.chunk_by(|a, b| (a.check, a.piece.class(wave)) == (b.check, b.piece.class(wave)));
+    let first = |class: &[Wrong]| match class {
+        [_] => "it".into(),
+        _ => describe([class[0].piece.name(wave)]),
+    };
     let loss = |class: &[Wrong]| Loss {
         check: class[0].check,
         class: class[0].piece.class(wave),
         pieces: class.iter().map(|wrong| wrong.piece).collect(),
         names: describe(class.iter().map(|wrong| wrong.piece.name(wave))),
-        fate: class[0].fate.text(when),
+        fate: class[0].fate.text(&first(class), view, when),
         offset: class[0].offset,
     };
     classes.map(loss).collect()

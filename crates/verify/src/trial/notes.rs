@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use cwsr_sim::{Stop, Thread};
 
 use crate::catalog::Dynamic;
-use crate::finding::ShownBy;
+use crate::finding::{Part, ShownBy};
 use crate::piece::Piece;
 use crate::scenario::Scenario;
 use crate::{Check, Finding, Phase, Severity};
@@ -86,9 +86,9 @@ impl<'s> Notes<'s> {
 
     /// Notes state that went wrong in the current phase.
     pub fn add_losses(&mut self, losses: Vec<Loss>) {
-        let number = self.number;
+        let here = self.part();
         let extent = |loss: &Loss| {
-            loss.pieces.iter().map(|&piece| (number, Some(piece))).collect::<Vec<_>>()
+            loss.pieces.iter().map(|&piece| Part { piece: Some(piece), ..here }).collect::<Vec<_>>()
         };
         if let Some(cause) = self.cause(&CAUSES_OF_LOSS).filter(|_| !losses.is_empty()) {
             let names: Vec<_> = losses.iter().map(|loss| loss.names.as_str()).collect();
@@ -132,11 +132,15 @@ impl<'s> Notes<'s> {
         })
     }
 
+    fn part(&self) -> Part {
+        Part { scenario: self.number, phase: self.phase, piece: None }
+    }
+
     fn finding(&self, check: Dynamic, offset: usize, message: String) -> Finding {
         let (number, description) = (self.number, self.scenario.to_string());
         Finding {
             shown_by: Some(ShownBy { number, description, phase: self.phase }),
-            extent: [(number, None)].into(),
+            extent: [self.part()].into(),
             ..Finding::new(Check::dynamic(check), Some(offset), message)
         }
     }

@@ -5,10 +5,10 @@ use cwsr_sim::{Cost, Exit, Thread};
 
 use super::losses::{self, Fate, Wrong};
 use super::{Handler, Saved, Trial, expected};
-use crate::{Phase, Severity};
 use crate::catalog::Dynamic;
 use crate::piece::View;
 use crate::record::documented;
+use crate::{Phase, Severity};
 
 /// The records that a restore reads.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,7 @@ impl Restored {
 }
 
 impl Trial<'_> {
-    pub(super) fn restore_and_judge(&mut self, saved: &Saved) {
+    pub fn restore_and_judge(&mut self, saved: &Saved) {
         let source = saved.source();
         // Such records are garbage, and the faults that they would cause are not the restore's.
         if source == Source::AsSaved
@@ -134,7 +134,9 @@ impl Trial<'_> {
             }
             _ => "the restored wave ends instead of resuming",
         };
-        self.notes.add_at(Dynamic::WrongReturn, Severity::Error, "way out", thread.offset, || fault.into());
+        self.notes.add_at(Dynamic::WrongReturn, Severity::Error, "way out", thread.offset, || {
+            fault.into()
+        });
         None
     }
 }

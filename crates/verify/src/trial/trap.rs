@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use cwsr_sim::{Cost, Exit, Machine, Thread};
+use cwsr_sim::{Cost, Exit, Machine, Place, Thread};
 
 use super::losses::{self, Wrong};
 use super::{Trial, expected};
@@ -52,7 +52,8 @@ impl Trial<'_> {
                 (Some(Expect::Return { step: 0, halt: false }), "returns to the user")
             }
             (Some(Exit::Jumped(to)), false)
-                if self.scenario.has_second_level && to & mask == self.scenario.second_level_tba =>
+                if self.scenario.has_second_level
+                    && to & mask == self.scenario.second_level_tba =>
             {
                 (Some(Expect::SecondLevel), "goes to the second level")
             }
@@ -146,7 +147,9 @@ impl Trial<'_> {
             (false, Ordering::Equal) => "in place",
             (false, Ordering::Greater) => "forward",
         };
-        self.notes.add_at(Dynamic::WrongReturn, Severity::Error, subject, thread.offset, || {
+        let moved_at = thread.touch(Place::Scalar(thread.wave.ttmp_slot(0)));
+        let offset = moved_at.map_or(thread.offset, |touch| touch.last);
+        self.notes.add_at(Dynamic::WrongReturn, Severity::Error, subject, offset, || {
             match found.abs_diff(origin) {
                 0..=64 => {
                     format!("the wave resumes at {}, and not at {}", place(found), place(wanted))

@@ -1,0 +1,183 @@
+//! The facts of the model, each on a few instructions. What compiled code can show of the ALUs is
+//! held against LLVM in the conformance suite.
+
+use cwsr_arch::{Family, Shape, Spec, registers};
+use cwsr_asm::{Source, Syntax};
+use cwsr_sim::{
+    Event, Machine, Noise, Observer, Program, Start, Stop, Thread, Wave, Workgroup, slot,
+};
+
+const MEMORY: u64 = 0x10_0000;
+
+/// What a run left behind.
+struct Run {
+    stop: Option<Stop>,
+    threads: Vec<Thread>,
+    /// The first wave as it came in.
+    before: Wave,
+    memory: Vec<u32>,
+    lds: Vec<u32>,
+    unwaited: usize,
+}
+
+impl Run {
+    fn wave(&self) -> &Wave {
+        &self.threads[0].wave
+    }
+}
+
+struct CountUnwaited(usize);
+
+impl Observer for CountUnwaited {
+    fn observe(&mut self, _: &Thread, event: Event<'_>) {
+        self.0 += usize::from(matches!(event, Event::Unwaited { .. }));
+    }
+}
+
+/// Runs `text`, whose lines end in `;`, on waves with all lanes on. `s[8:11]` is a descriptor of
+/// memory whose words hold their own index, and `s[12:13]` is its address.
+fn run_on(chip: &str, waves: usize, text: &str) -> Run {
+    let text = text.replace(';', "\n") + "\ns_endpgm";
+    let assembled = Source::new("test", &text, Syntax::Llvm).assemble(chip.parse().unwrap());
+    let program = Program::new(assembled.unwrap_or_else(|error| panic!("{error}")).code());
+    let family: Family = chip.parse().unwrap();
+    let wanted =
+        Shape { lanes: 32, vgprs: 1024, acc_vgprs: 8, shared_vgprs: 0, sgprs: 32, lds_bytes: 1024 };
+    let shape = Spec::of(family).allocation.fit(wanted);
+    let mut group = Workgroup::launched(family, shape, waves, &mut Noise::new(1));
+    for wave in &mut group.waves {
+        wave.set_pair(slot::EXEC, u64::MAX);
+        wave.scalars[8..14].copy_from_slice(&[0x10_0000, 4 << 16, 1 << 24, 1 << 23, 0x10_0000, 0]);
+    }
+    let before = group.waves[0].clone();
+    let mut machine = Machine::new(&program, 0x4000, 0x5800);
+    machine.step_limit = 1000;
+    machine.memory.map(MEMORY, (0..1024).collect());
+    machine.add(group, vec![Start::default(); waves]);
+    let mut unwaited = CountUnwaited(0);
+    let stop = machine.run(&mut unwaited).err().map(|(_, stop)| stop);
+    let memory = machine.memory.region(MEMORY).unwrap().words.clone();
+    let lds = machine.groups[0].lds.clone();
+    Run { stop, threads: machine.threads, before, memory, lds, unwaited: unwaited.0 }
+}
+
+#[track_caller]
+fn run(chip: &str, text: &str) -> Run {
+    let run = run_on(chip, 1, text);
+    assert_eq!(run.stop, None);
+    run
+}
+
+#[test]
+fn scc_is_a_carry_an_overflow_or_a_result_that_is_not_zero() {
+    let cases = [
+        ("s_add_u32 s0, -1, 1", 0, 1),
+        ("s_add_i32 s0, -1, 1", 0, 0),
+        ("s_add_i32 s0, 0x7fffffff, 1", 0x8000_0000, 1),
+        ("s_sub_u32 s0, 0, 1", u32::MAX, 1),
+        ("s_cmp_eq_u32 0, 0; s_addc_u32 s0, 1, 1", 3, 0),
+        ("s_and_b32 s0, 1, 2", 0, 0),
+        ("s_lshl_b32 s0, 2, 31", 0, 0),
+        ("s_bfe_u32 s0, 60, 0x20002", 3, 1),
+        ("s_cmp_eq_u32 0, 0; s_mul_i32 s0, 0, 5", 0, 1),
+        ("s_min_u32 s0, 7, 3", 3, 0),
+    ];
+    for (text, result, scc) in cases {
+        let run = run("gfx900", text);
+        let found = (run.wave().scalars[0], run.wave().get(registers::STATUS.bit(0)));
+        assert_eq!(found, (result, scc), "{text}");
+    }
+}
+
+#[test]
+fn what_is_not_modelled_stops_the_run_by_name() {
+    let stop = |text| run_on("gfx1030", 1, text).stop.unwrap().to_string();
+    assert_eq!(stop("v_sqrt_f32 v0, v0"), "the model does not cover v_sqrt_f32_e32");
+    assert!(stop("s_getreg_b32 s0, hwreg(50)").ends_with("s_getreg_b32 on this hardware register"));
+    assert!(stop("v_add_nc_u32 v0, v0, v1 clamp").ends_with("with these modifiers"));
+    assert!(stop("s_sendmsg 1").ends_with("with this message"));
+}
+
+#[test]
+fn a_run_that_cannot_end_is_stopped() {
+    assert_eq!(run_on("gfx900", 1, "again:; s_branch again").stop, Some(Stop::StepLimit(1000)));
+    assert_eq!(run_on("gfx900", 1, "s_branch 100").stop, Some(Stop::LeftCode));
+    assert_eq!(run_on("gfx1030", 1, "s_code_end").stop, Some(Stop::Illegal));
+    assert_eq!(run_on("gfx1200", 2, "s_barrier_wait -2").stop, Some(Stop::Deadlock));
+    assert_eq!(run_on("gfx1200", 2, "s_barrier_signal -2; s_barrier_wait -2").stop, None);
+}
+
+#[test]
+fn a_buffer_store_adds_the_lane_and_obeys_exec() {
+    let run = run("gfx900", "s_mov_b64 exec, 5; buffer_store_dword v3, off, s[8:11], 64 offset:16");
+    let v3 = run.before.row(3);
+    assert_eq!(run.memory[19..24], [19, v3[0], 21, v3[2], 23]);
+}
+
+#[test]
+fn the_offset_of_a_load_into_lds_moves_both_addresses() {
+    let run = run("gfx1030", "s_mov_b32 m0, 64; buffer_load_dword off, s[8:11], 0 offset:8 lds");
+    assert_eq!(run.lds[18..50], (2..34).collect::<Vec<_>>());
+}
+
+#[test]
+fn lane_instructions_ignore_exec() {
+    let run =
+        run("gfx1030", "s_mov_b64 exec, 0; v_writelane_b32 v1, 7, 3; v_readlane_b32 s0, v2, 5");
+    assert_eq!((run.wave().row(1)[3], run.wave().scalars[0]), (7, run.before.row(2)[5]));
+}
+
+#[test]
+fn index_mode_applies_to_the_vector_alu_and_not_to_memory() {
+    let text = "s_set_gpr_idx_on 4, gpr_idx(SRC0); v_mov_b32 v0, v1; \
+                buffer_store_dword v1, off, s[8:11], 0";
+    let run = run("gfx900", text);
+    assert_eq!(run.wave().row(0), run.before.row(5));
+    assert_eq!(&run.memory[..64], run.before.row(1));
+}
+
+#[test]
+fn vskip_skips_vector_instructions() {
+    let run = run("gfx900", "s_setvskip 1, 0; v_mov_b32 v0, 0; s_mov_b32 s0, 1");
+    assert_eq!((run.wave().row(0), run.wave().scalars[0]), (run.before.row(0), 1));
+}
+
+#[test]
+fn banks_and_relative_moves_reach_the_high_vgprs() {
+    let run = run(
+        "gfx1250",
+        "s_mov_b32 m0, 1000; v_movrels_b32 v0, v2; s_set_vgpr_msb 0x81; v_mov_b32 v3, v4",
+    );
+    assert_eq!(run.wave().row(0), run.before.row(1002));
+    assert_eq!(run.wave().row(512 + 3), run.before.row(256 + 4));
+}
+
+#[test]
+fn the_top_sgprs_are_vcc_before_gfx10() {
+    assert_eq!(run("gfx900", "s_mov_b64 vcc, 9").wave().scalars[30..32], [9, 0]);
+}
+
+#[test]
+fn a_wait_for_n_leaves_the_newest_n_loads_and_all_scalar_ones() {
+    let unwaited = |text: &str| run("gfx900", text).unwaited;
+    let loads = "buffer_load_dword v0, off, s[8:11], 0; buffer_load_dword v1, off, s[8:11], 0";
+    assert_eq!(unwaited(&format!("{loads}; s_waitcnt vmcnt(1); v_mov_b32 v2, v0")), 0);
+    assert_eq!(unwaited(&format!("{loads}; s_waitcnt vmcnt(1); v_mov_b32 v2, v1")), 1);
+    let loads = "s_load_dword s0, s[12:13], 0; s_load_dword s1, s[12:13], 4";
+    assert_eq!(unwaited(&format!("{loads}; s_waitcnt lgkmcnt(1); s_mov_b32 s2, s0")), 1);
+    assert_eq!(unwaited(&format!("{loads}; s_waitcnt lgkmcnt(0); s_mov_b32 s2, s0")), 0);
+}
+
+#[test]
+fn round_trips_count_the_chain_and_a_full_counter_stalls() {
+    let trips = |chip, loads: usize, end: &str| {
+        let load = |n| format!("buffer_load_dword v{n}, off, s[8:11], 0;");
+        let cost = run(chip, &((0..loads).map(load).collect::<String>() + end)).threads[0].cost();
+        (cost.round_trips, cost.capped_round_trips)
+    };
+    assert_eq!(trips("gfx900", 2, "s_waitcnt vmcnt(1); s_waitcnt vmcnt(0)"), (1, 1));
+    let again = "s_waitcnt vmcnt(0); s_load_dword s0, s[12:13], 0; s_waitcnt lgkmcnt(0)";
+    assert_eq!(trips("gfx900", 2, again), (2, 2));
+    assert_eq!(trips("gfx900", 31, "s_waitcnt vmcnt(0)"), (1, 1));
+    assert_eq!(trips("gfx803", 31, "s_waitcnt vmcnt(0)"), (1, 3));
+}
