@@ -1,0 +1,56 @@
+//! Sorts the mutants that survive by what they change.
+
+use cwsr_isa::{Code, Inst, Op};
+use cwsr_verify::mutation::{Footprint, footprints};
+use cwsr_verify::{Report, verify};
+
+use crate::mutant::{Kind, Mutant};
+
+/// A handler as it was, to hold its mutants against.
+pub struct Original<'a> {
+    pub code: &'a Code,
+    pub report: Report,
+    footprints: Vec<Footprint>,
+}
+
+impl<'a> Original<'a> {
+    pub fn new(code: &'a Code) -> Self {
+        Self { code, report: verify(code), footprints: footprints(code) }
+    }
+
+    /// Why no check fails on `mutant`. The first class that fits counts.
+    pub fn classify(&self, mutant: &Mutant) -> &'static str {
+        if mutant.old.op == Op::s_code_end
+            || self.report.unexercised().contains(&(4 * mutant.index))
+        {
+            return "padding, or code that no scenario reaches";
+        }
+        if only_takes_time(&mutant.old) {
+            return "a wait, sleep or nop that no rule needs";
+        }
+        if mutant.kind == Kind::CacheBit {
+            return "a cache bit that the contract leaves open";
+        }
+        let changed = footprints(&mutant.apply(self.code));
+        let pairs = self.footprints.iter().zip(changed);
+        let (faulty, sound): (Vec<_>, Vec<_>) =
+            pairs.filter(|(old, new)| *old != new).partition(|(old, _)| old.fails);
+        let differs = |part: fn(&Footprint) -> u64| sound.iter().any(|(a, b)| part(a) != part(b));
+        if differs(|it| it.records) {
+            "changes bytes of the record that nothing reads"
+        } else if differs(|it| it.accesses) {
+            "takes another way to the same state"
+        } else if differs(|it| it.registers) {
+            "changes temporaries that are not preserved"
+        } else if !faulty.is_empty() {
+            "shows only where the handler already fails"
+        } else {
+            "a result, or bits of one, that nothing uses"
+        }
+    }
+}
+
+fn only_takes_time(inst: &Inst) -> bool {
+    inst.op.canonical_name().starts_with("s_wait")
+        || matches!(inst.op, Op::s_nop | Op::v_nop | Op::ds_nop | Op::s_sleep | Op::s_version)
+}
