@@ -2,6 +2,7 @@
 
 mod against;
 mod cost;
+mod diff;
 mod explain;
 mod layout;
 mod picture;
@@ -21,6 +22,7 @@ use super::generate::input::{self, Handler};
 #[derive(clap::Subcommand)]
 pub enum Command {
     Verify(verify::Args),
+    Diff(diff::Args),
     Layout(layout::Args),
     Explain(explain::Args),
 }
@@ -29,6 +31,7 @@ impl Command {
     pub(super) fn run(self) -> Result<Outcome> {
         match self {
             Self::Verify(args) => verify::run(&args),
+            Self::Diff(args) => diff::run(&args),
             Self::Layout(args) => layout::run(&args),
             Self::Explain(args) => explain::run(&args),
         }

@@ -74,7 +74,7 @@ fn area(spec: &Spec, parts: cwsr_arch::Layout) -> Column {
     let block = |bytes, label: &str, colour| Block { bytes, label: label.into(), colour };
     let mut blocks = vec![
         block(0..HEADER_BYTES, "header", SPECIAL),
-        block(HEADER_BYTES..STACK_BYTES, "control stack, growing down", HOST),
+        block(HEADER_BYTES..STACK_BYTES, "control stack", HOST),
     ];
     let mut start = STACK_BYTES;
     for wave in (0..WAVES).rev() {
@@ -91,19 +91,11 @@ fn area(spec: &Spec, parts: cwsr_arch::Layout) -> Column {
 }
 
 fn record(layout: &Layout, special: Range<u32>) -> Column {
-    let is_named_sgpr = |span: &Span| colour(span) == SPECIAL && span.offset < special.start;
     let mut blocks = blocks(layout, |span| !special.contains(&span.offset));
-    // VCC and the like are SGPRs here, where the hardware block is red.
-    let named = layout
-        .slots
-        .iter()
-        .filter(|span| is_named_sgpr(span))
-        .map(|span| span.offset)
-        .collect::<Vec<_>>();
-    blocks
-        .iter_mut()
-        .filter(|block| named.contains(&block.bytes.start))
-        .for_each(|block| block.colour = SCALAR);
+    // Outside the hardware block, a register with a name of its own is an SGPR, such as VCC.
+    for block in blocks.iter_mut().filter(|block| block.colour == SPECIAL) {
+        block.colour = SCALAR;
+    }
     blocks.push(Block { bytes: special, label: "hardware registers".into(), colour: SPECIAL });
     blocks.sort_by_key(|block| block.bytes.start);
     Column { title: "The first wave's record".into(), bytes: 0..layout.bytes, blocks }

@@ -19,24 +19,46 @@ pub fn print_verdict(out: &mut impl Write, verdict: &Verdict, verbose: bool) -> 
     writeln!(out, "{STRONG}{name}{STRONG:#}: {}", verdict.identity)?;
     let mut entries: Vec<_> = verdict.findings.iter().collect();
     entries.sort_by_key(|entry| !entry.fails());
+    let mut shown: Vec<&Entry> = Vec::new();
     for alike in entries.chunk_by(|a, b| (a.check, label(a)) == (b.check, label(b))) {
-        let in_full = match alike[0] {
+        let mut room = match alike[0] {
             _ if verbose => alike.len(),
             first if first.fails() => SHOWN_IN_FULL,
             _ => 0,
         };
-        let (shown, listed): (Vec<_>, Vec<_>) =
-            (0..).zip(alike).partition(|(index, entry)| *index < in_full || entry.trace.is_some());
-        shown.iter().try_for_each(|(_, entry)| print_in_full(out, verdict.name(), entry))?;
+        let mut listed = Vec::new();
+        for &entry in alike {
+            // One bad store can lose several kinds of state, and its code is shown once.
+            let is_repeat =
+                entry.fails() && shown.iter().any(|other| is_at_same_place(entry, other));
+            if is_repeat && entry.trace.is_none() {
+                print_in_brief(out, label(entry), &[entry])?;
+            } else if room > 0 || entry.trace.is_some() {
+                print_in_full(out, verdict.name(), entry)?;
+                room = room.saturating_sub(1);
+                shown.push(entry);
+            } else {
+                listed.push(entry);
+            }
+        }
         // What both handlers have is only counted, so that what changed stands out.
         if !alike[0].known {
-            print_in_brief(out, label(alike[0]), listed.iter().map(|(_, entry)| **entry))?;
+            print_in_brief(out, label(alike[0]), &listed)?;
         }
     }
-    for alike in verdict.mended.chunk_by(|a, b| a.check == b.check && a.scenario == b.scenario) {
-        print_in_brief(out, (GOOD, "mended"), alike.iter())?;
+    let mended: Vec<_> =
+        verdict.mended.iter().filter(|entry| verbose || entry.is_fault()).collect();
+    for alike in mended.chunk_by(|a, b| (a.check, &a.scenario) == (b.check, &b.scenario)) {
+        print_in_brief(out, (GOOD, "mended"), alike)?;
+        if let Some(scenario) = &alike[0].scenario {
+            writeln!(out, "    scenario: {scenario}")?;
+        }
     }
     print_tally(out, verdict)
+}
+
+fn is_at_same_place(a: &Entry, b: &Entry) -> bool {
+    a.scenario.is_some() && (a.offset, &a.scenario) == (b.offset, &b.scenario)
 }
 
 fn label(entry: &Entry) -> (Style, &'static str) {
@@ -78,14 +100,14 @@ fn print_in_full(out: &mut impl Write, name: &str, entry: &Entry) -> io::Result<
 }
 
 /// One line for findings of one check: the first one's message, and where they are.
-fn print_in_brief<'a>(
+fn print_in_brief(
     out: &mut impl Write,
     (style, label): (Style, &str),
-    entries: impl Iterator<Item = &'a Entry> + Clone,
+    entries: &[&Entry],
 ) -> io::Result<()> {
-    let Some(first) = entries.clone().next() else { return Ok(()) };
+    let Some(first) = entries.first() else { return Ok(()) };
     write!(out, "  {style}{label}[{}]{style:#}: {}", first.check, Printable(&first.message))?;
-    let offsets: Vec<_> = entries.filter_map(|entry| entry.offset).collect();
+    let offsets: Vec<_> = entries.iter().filter_map(|entry| entry.offset).collect();
     if !offsets.is_empty() {
         write!(out, " (at {})", list(&offsets))?;
     }
@@ -130,12 +152,16 @@ fn print_trace(
 }
 
 fn print_tally(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> {
-    let count =
-        |wanted: &str| verdict.findings.iter().filter(|entry| label(entry).1 == wanted).count();
+    // Advice that is old or gone is no news, and one cause can give dozens of it.
+    let count = |wanted: &str| {
+        let labelled = verdict.findings.iter().filter(|entry| label(entry).1 == wanted);
+        labelled.filter(|entry| entry.is_fault() || !entry.known).count()
+    };
     let error = if verdict.compared { "new error" } else { "error" };
     let mut parts = vec![counted(count("error"), error)];
     let others = ["unchecked", "advice", "known", "waived"].map(|label| (count(label), label));
-    let others = others.into_iter().chain([(verdict.mended.len(), "mended")]);
+    let mended = verdict.mended.iter().filter(|entry| entry.is_fault()).count();
+    let others = others.into_iter().chain([(mended, "mended")]);
     parts.extend(
         others.filter(|&(count, _)| count > 0).map(|(count, label)| format!("{count} {label}")),
     );

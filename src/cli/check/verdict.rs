@@ -115,8 +115,13 @@ impl Entry {
         Self { waived: waiver.is_some(), waiver_reason, ..Self::new(finding, listing) }
     }
 
+    /// Whether it is more than advice.
+    pub fn is_fault(&self) -> bool {
+        self.severity != Severity::Advice
+    }
+
     pub fn fails(&self) -> bool {
-        self.severity != Severity::Advice && !self.known && !self.waived
+        self.is_fault() && !self.known && !self.waived
     }
 }
 
@@ -138,7 +143,10 @@ impl Verdict {
         let findings: Vec<_> = new.iter().chain(known).collect();
         let entry = |(index, finding): (usize, &&Finding)| Entry {
             known: index >= new.len(),
-            source: None,
+            source: finding
+                .offset()
+                .and_then(|offset| handler.place(offset))
+                .map(|at| at.to_string()),
             ..Entry::judged(finding, listing.as_ref(), Some(family), waivers)
         };
         let mut entries: Vec<_> = findings.iter().enumerate().map(entry).collect();

@@ -71,6 +71,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let extras = Extras { trace: args.trace, cost: args.cost };
     let judge = |handler| Verdict::new(handler, old.as_ref(), &waivers, extras);
     let mut verdicts: Vec<_> = handlers.par_iter().map(judge).collect();
+    for verdict in verdicts.iter().filter(|verdict| old.is_some() && !verdict.compared) {
+        let name = verdict.name();
+        terminal::note(format_args!("{name} has no old handler, so all its errors count"));
+    }
     // One handler by itself says nothing of the others; a header that has lost an array does.
     if let Some(old) = old.as_ref().filter(|_| handlers.len() > 1) {
         verdicts.extend(old.removed(&handlers).map(|code| Verdict::of_removed(code, &waivers)));
