@@ -4,7 +4,7 @@
 pub const SPOOLED_CORE_BYTES: u64 = 4 << 40;
 /// Any other decompressed or piped input.
 pub const SPOOLED_BYTES: u64 = 2 << 30;
-/// A decompressed offload bundle or debug section, or a code object rebuilt from memory.
+/// A decompressed offload bundle or debug section, or a code object in memory.
 pub const CODE_BYTES: u64 = 2 << 30;
 /// A source file from which a line is shown.
 pub const SOURCE_BYTES: usize = 16 << 20;

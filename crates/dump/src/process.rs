@@ -125,6 +125,13 @@ impl Process {
         (!fits).then(|| Damage::new(self.name(), None, message))
     }
 
+    /// The exception masks of all its devices and queues, as one.
+    pub fn exceptions(&self) -> u64 {
+        let devices = self.devices.iter().map(|device| device.entry.exceptions);
+        let queues = self.queues.iter().map(|queue| queue.entry.exceptions);
+        devices.chain(queues).fold(0, |all, mask| all | mask)
+    }
+
     /// The queue that `wave` ran on.
     pub fn queue_of(&self, wave: &Wave) -> Option<&QueueEntry> {
         wave.queue.map(|index| &self.queues[index as usize].entry)

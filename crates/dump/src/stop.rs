@@ -175,7 +175,7 @@ impl StopReasons {
     }
 
     /// Whether the hardware raises one of them some instructions after its cause.
-    pub fn is_imprecise(self) -> bool {
+    pub(crate) fn is_imprecise(self) -> bool {
         let late = [MemoryViolation, AddressError, Watchpoint];
         late.into_iter().chain(MASKABLE).any(|reason| self.contains(reason))
     }

@@ -182,6 +182,17 @@ impl Wave {
         if self.trapped { self.pc.wrapping_sub(Self::TRAP_BYTES) } else { self.pc }
     }
 
+    /// Whether it shows an error that the hardware raises some instructions after its cause.
+    pub fn is_imprecise(&self) -> bool {
+        !self.trapped && (self.stopped || self.flagged.has_fault()) && self.flagged.is_imprecise()
+    }
+
+    /// Whether one of its memory accesses has failed.
+    pub fn has_memory_fault(&self) -> bool {
+        let reasons = [StopReason::MemoryViolation, StopReason::AddressError];
+        reasons.into_iter().any(|reason| self.flagged.contains(reason))
+    }
+
     /// The same for all waves of one workgroup, and different for all others of the process.
     pub fn workgroup_key(&self) -> (Option<u32>, u32, u32) {
         (self.queue, self.xcc, self.group_word)

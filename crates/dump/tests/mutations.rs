@@ -30,7 +30,7 @@ fn use_everything(processes: &[Process]) -> Option<Vec<u8>> {
     let subjects: Vec<_> = Subject::all(&programs).collect();
     for group in report::groups(&subjects) {
         let Subject { program, wave, .. } = group.sample;
-        program.listing(wave, 3, 1);
+        program.listing(wave);
         program.process.record(wave).specials();
         report::holders(&group.sample, wave.pc);
     }

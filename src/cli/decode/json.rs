@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Serialize, Serializer};
 
 /// Goes up only when a field changes its meaning or goes away.
-const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 1;
 
 /// Opens the document. The caller closes it with a brace.
 pub fn begin(out: &mut impl Write) -> Result<()> {

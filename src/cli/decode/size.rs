@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use cwsr_dump::size::{self, BufferSizes, Driver, Terms, Topology};
 use serde_json::{Value, json};
 
+use super::json::FORMAT_VERSION;
 use super::number;
 use crate::cli::terminal::{self, BAD, GOOD, STRONG};
 use crate::cli::{Outcome, files};
@@ -94,6 +95,7 @@ fn as_json(gpu: &Topology, terms: &Terms, sizes: &BufferSizes, listed: &[Listed]
     });
     let agrees = listed.iter().all(|size| size.listed == size.computed);
     json!({
+        "format_version": FORMAT_VERSION,
         "target": gpu.target.name(),
         "cwsr_size": sizes.cwsr_size,
         "ctl_stack_size": sizes.ctl_stack_size,

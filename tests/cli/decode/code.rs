@@ -110,3 +110,20 @@ fn a_path_in_a_core_that_is_no_regular_file_is_not_opened() {
     folder.put("host", host);
     assert_says(&folder.inspect(&format!("{} host", SPLIT[0])).exits(0).stderr, "no file for");
 }
+
+#[test]
+fn code_without_debug_information_is_said_to_have_none() {
+    let (folder, mut code) = (Folder::with(&[HIP]), dumps::bytes("gfx90a-hip.hsaco"));
+    replace(&mut code, b".debug_", b".other_");
+    folder.put("code", code);
+    let run = folder.inspect(&format!("{HIP} --code-object code")).exits(0);
+    assert_says(&run.stderr, "has no source lines; compile it with -g");
+}
+
+#[test]
+fn the_last_accesses_before_a_memory_fault_are_suspects() {
+    let folder = Folder::with(&[HIP, "gfx90a-hip.hsaco"]);
+    let summary = folder.inspect(&format!("{HIP} --code-object gfx90a-hip.hsaco")).exits(0).stdout;
+    assert_says(&summary, "global_load_dword v2, v[2:3], off   <- suspect at axpy.hip:11\n");
+    assert_eq!(summary.matches("<- suspect").count(), 3);
+}

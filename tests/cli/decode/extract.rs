@@ -47,6 +47,28 @@ fn it_carries_the_code_object_the_arguments_and_the_mappings() {
 }
 
 #[test]
+fn without_the_file_it_has_enough_code_to_tell_the_right_one_later() {
+    let folder = Folder::with(&["gfx90a-hip.core", "gfx90a-hip.hsaco"]);
+    let mut other = dumps::bytes("gfx90a-hip.hsaco");
+    other[0x744] ^= 1;
+    folder.put("other", other);
+    folder.inspect("gfx90a-hip.core --stopped --redact --extract small").exits(0);
+    let report = folder.report("small --stopped --code-object gfx90a-hip.hsaco");
+    assert_eq!(report["waves"][0]["frames"][0]["line"], 17);
+    assert_says(&folder.inspect("small --code-object other").exits(1).stderr, "its code differs");
+}
+
+#[test]
+fn code_that_the_list_has_lost_is_found_again_in_the_extract() {
+    let (mut core, folder) = (Core::of("gfx942-code"), Folder::with(&[]));
+    let r_debug = core.note() + 40;
+    core.bytes[r_debug..][..8].fill(0x11);
+    folder.put("core", core.bytes);
+    folder.inspect("core --extract small").exits(1);
+    assert_eq!(folder.inspect("small --json").exits(1).json()["waves"][0]["kernel"], "gather");
+}
+
+#[test]
 fn the_first_format_of_an_extract_stays_readable() {
     let report = Folder::with(&["extract-v1.core"]).report("extract-v1.core --stopped");
     assert_eq!(report["processes"][0]["redacted"], true);

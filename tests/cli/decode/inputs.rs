@@ -71,11 +71,12 @@ fn a_gpu_core_alone_shows_what_it_has_and_names_the_missing_file() {
 
 #[test]
 fn what_is_no_gpu_core_cannot_be_inspected() {
-    let folder = Folder::with(&[HOST, "gfx1030.bin"]);
+    let folder = Folder::with(&[HOST, "gfx1030.bin", "gfx1100-code.hsaco"]);
     folder.put("logs/empty", "");
     assert_says(&folder.inspect(HOST).exits(2).stderr, "gpucore.4242");
     assert_says(&folder.inspect("gfx1030.bin").exits(2).stderr, "needs --target");
-    assert_says(&folder.inspect("logs/empty").exits(2).stderr, "is not a 64-bit ELF core");
+    assert_says(&folder.inspect("logs/empty").exits(2).stderr, "logs/empty is empty");
+    assert_says(&folder.inspect("gfx1100-code.hsaco -t gfx1100").exits(2).stderr, "an ELF file");
     assert_says(&folder.inspect("logs").exits(2).stderr, "there are no core files in it");
     assert_says(&folder.inspect("absent").exits(2).stderr, "cannot read absent");
 }
@@ -149,4 +150,38 @@ fn the_memory_of_another_process_is_never_used() {
     folder.put("y", host_core_of(1));
     folder.put("z", host_core_of(2));
     assert_says(&folder.inspect("x y z").exits(1).stderr, "nothing tells which host core");
+}
+
+#[test]
+fn the_leftovers_of_two_ranks_are_not_paired() {
+    let cases = [
+        ["rank1.gpucore", "rank2.core"],
+        ["rank1/core.gpu", "rank2/core"],
+        ["node9/gpucore.7", "node10/core.7"],
+    ];
+    for [gpu, host] in cases {
+        let folder = Folder::with(&[]);
+        folder.put(gpu, dumps::bytes(GPU));
+        folder.put(host, host_core_of(7));
+        assert!(waves(&folder.inspect(". --json").exits(1).json()).is_empty(), "{gpu}");
+    }
+}
+
+#[test]
+fn cores_whose_names_differ_in_their_times_are_paired() {
+    let folder = Folder::with(&[]);
+    for pid in [7, 8] {
+        folder.put(&format!("core.train.{pid}.1700000000.gpu"), dumps::bytes(GPU));
+        folder.put(&format!("core.train.{pid}.1700000009"), host_core_of(pid));
+    }
+    assert_eq!(first_m0s(&folder.report(".")), [7, 8]);
+}
+
+#[test]
+fn an_empty_core_in_a_folder_is_damage() {
+    let folder = Folder::with(&["gfx900.core"]);
+    folder.put("core.log", "");
+    folder.inspect(".").exits(0);
+    folder.put("gpucore.12", "");
+    assert_says(&folder.inspect(".").exits(1).stderr, "gpucore.12: it has the name of a core");
 }

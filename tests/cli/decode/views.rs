@@ -41,6 +41,25 @@ fn it_says_when_no_wave_shows_a_fault() {
 }
 
 #[test]
+fn with_no_faulted_wave_it_says_what_the_driver_reports() {
+    let run = Folder::with(&["gfx1100-code.core"]).inspect("gfx1100-code.core").exits(1);
+    assert_says(&run.stdout, "\nThe driver reports wave_abort, wave_memory_violation.\n");
+}
+
+#[test]
+fn one_fault_at_many_pcs_does_not_bury_another() {
+    let folder = Folder::with(&[]);
+    let stops = "memory_violation,".repeat(6) + "assert_trap";
+    folder.run(&format!("simulate -t gfx1100 --stop {stops} -o x.core")).exits(0);
+    let groups = folder.report("x.core")["groups"].take();
+    let reasons = [0, 1, 2, 3].map(|index| groups[index]["stop_reason"][0].as_str().unwrap());
+    assert_eq!(
+        reasons,
+        ["memory_violation", "assert_trap", "memory_violation", "memory_violation"]
+    );
+}
+
+#[test]
 fn filters_narrow_each_other() {
     let folder = Folder::with(&["gfx906-queues.core", "gfx942-code.core", HIP]);
     let chosen = |arguments: &str| json!(column(&folder.report(arguments), "wave"));

@@ -6,9 +6,10 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::compare::{assert_equals_answer, assert_list_has};
-use super::dumps::{self, Folder, NAMES};
+use super::dumps::{self, Folder, NAMES, hex};
 use super::{debuggers_answer, succeed};
 use crate::support::repository;
+use crate::witness::llvm;
 
 fn generate(set: &str) -> Folder {
     let folder = Folder::with(&[]);
@@ -32,6 +33,25 @@ fn fresh_cores_equal_the_debuggers_answers_and_llvms() {
         assert_equals_answer(&name, &report, &read(format!("{name}.json")));
         if has("hsaco") {
             assert_list_has(&name, "waves", &report, &read(format!("{name}.lines.json")), &[]);
+            assert_listings_are_llvms(&folder, &name, &report);
+        }
+    }
+}
+
+/// Each listed instruction must start where one of `llvm-objdump`'s does, and have its mnemonic.
+fn assert_listings_are_llvms(folder: &Folder, name: &str, report: &Value) {
+    let file = folder.path(&format!("{name}.hsaco"));
+    let theirs = succeed(llvm("llvm-objdump").arg("-d").arg(file)).stdout;
+    let load_address = hex(&report["code_objects"][0]["load_address"]);
+    for group in report["groups"].as_array().unwrap() {
+        let instructions = group["instructions"].as_array().unwrap();
+        assert!(instructions.iter().any(|own| own["address"] == group["site"]), "{name}");
+        for own in instructions {
+            let mark = format!("// {:012X}:", hex(&own["address"]) - load_address);
+            let line = theirs.lines().find(|line| line.contains(&mark)).unwrap_or_default();
+            let mnemonics =
+                [line, own["text"].as_str().unwrap()].map(|text| text.split_whitespace().next());
+            assert_eq!(mnemonics[0], mnemonics[1], "{name} {mark}");
         }
     }
 }

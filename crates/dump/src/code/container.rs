@@ -12,7 +12,7 @@ use goblin::elf::section_header::{SHT_NOBITS, section_header64};
 use goblin::elf::{SectionHeader, header::ELFMAG};
 use memchr::memmem;
 
-use super::object::{ElfFile, Headers, Held, Origin};
+use super::file::{ElfFile, Headers, Held, Origin};
 use crate::format::record_at;
 use crate::limits;
 use crate::read::{ELF64, Source};

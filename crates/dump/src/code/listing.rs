@@ -1,48 +1,60 @@
-//! The instructions around a wave's PC.
+//! The instructions around a wave's PC, and the accesses that may have made it fault.
 
 use std::ops::Range;
 
-use cwsr_isa::Target;
+use cwsr_isa::{Decoded, Target};
 
 use super::Program;
-use crate::{Wave, Words};
+use crate::{StopReason, Wave, Words};
 
-/// How far back a function's start is still worth decoding from.
-const REACH: u64 = 1 << 20;
-/// Without a known start, how far back decoding begins. It soon falls into step.
-const RUN_UP: u64 = 256;
-/// Enough for the instruction at the PC and a few more.
-const AHEAD: u64 = 64;
+/// How many instructions a listing has before and after the site.
+const BEFORE: usize = 2;
+const BEFORE_IMPRECISE: usize = 4;
+const AFTER: usize = 1;
+/// How many of the memory accesses before a fault are shown, and from how far back.
+const SUSPECTS: usize = 3;
+const SUSPECT_BYTES: u64 = 1024;
+/// How far back decoding begins in a long function. It falls into step within a few instructions.
+const RUN_UP_BYTES: u64 = SUSPECT_BYTES + 256;
+/// Enough for the instruction at the site and those after it.
+const AHEAD_BYTES: u64 = 64;
 
 /// One disassembled instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instruction {
-    /// Its address.
-    pub address: u64,
+    /// Its addresses.
+    pub range: Range<u64>,
     /// As LLVM prints it, or only its name where we do not decode its operands.
     pub text: String,
+    /// Whether it is one of the last memory accesses before a memory fault.
+    pub is_suspect: bool,
+}
+
+/// An instruction in its place.
+struct Step {
+    address: u64,
+    decoded: Decoded,
+    words: Vec<u32>,
 }
 
 impl Program<'_> {
-    /// The instruction at `wave`'s [`Wave::site`], with up to `before` and `after` neighbours.
-    pub fn listing(&self, wave: &Wave, before: usize, after: usize) -> Vec<Instruction> {
-        let site = wave.site();
-        let Some((start, words)) = self.words(self.window(wave), site) else { return Vec::new() };
-        let at_site = ((site - start) / 4) as usize;
-        if words.iter().all(|&word| word == 0) {
-            return Vec::new();
-        }
-        // Instructions differ in length, so only a run that ends on the site is in step.
-        let steps = |from| starts(wave.target, &words, from);
-        let reaches_site = |&from: &usize| steps(from).find(|&at| at >= at_site) == Some(at_site);
-        let from = (0..at_site).take(RUN_UP as usize / 4).find(reaches_site).unwrap_or(at_site);
-        let earlier: Vec<_> = steps(from).take_while(|&at| at < at_site).collect();
-        let shown = earlier[earlier.len().saturating_sub(before)..].iter().copied();
-        let instruction = |at: usize| {
-            let address = start + at as u64 * 4;
-            Instruction { address, text: text(wave.target, address, &words[at..]) }
-        };
-        shown.chain(steps(at_site).take(after + 1)).map(instruction).collect()
+    /// The instruction at `wave`'s [`Wave::site`] with its neighbours, and before them the suspects
+    /// of a memory fault. It is empty if neither the dump nor a file has the code.
+    pub fn listing(&self, wave: &Wave) -> Vec<Instruction> {
+        let steps = self.steps(wave).unwrap_or_default();
+        let at_site = steps.partition_point(|step| step.address < wave.site());
+        let suspects = suspects(wave, &steps[..at_site]);
+        let before = if wave.is_imprecise() { BEFORE_IMPRECISE } else { BEFORE };
+        let neighbours = at_site.saturating_sub(before)..=at_site + AFTER;
+        let shown = steps.iter().enumerate().filter_map(|(index, step)| {
+            let is_suspect = suspects.contains(&step.address);
+            (is_suspect || neighbours.contains(&index)).then(|| Instruction {
+                range: step.address..step.address.saturating_add(step.words.len() as u64 * 4),
+                text: step.text(wave.target),
+                is_suspect,
+            })
+        });
+        shown.collect()
     }
 
     /// The addresses that [`Self::listing`] reads.
@@ -51,8 +63,29 @@ impl Program<'_> {
         let function = self.place(site).and_then(|place| place.function.as_ref());
         let entry = self.process.dispatch_of(wave).and_then(|dispatch| dispatch.entry());
         let start = (function.map(|function| function.start).or(entry))
-            .filter(|&start| start <= site && site - start <= REACH && start.is_multiple_of(4));
-        start.unwrap_or(site.saturating_sub(RUN_UP))..site.saturating_add(AHEAD)
+            .filter(|&start| start <= site && start.is_multiple_of(4));
+        start.unwrap_or(0).max(site.saturating_sub(RUN_UP_BYTES))..site.saturating_add(AHEAD_BYTES)
+    }
+
+    /// The instructions of `wave`'s window, in step with its site.
+    fn steps(&self, wave: &Wave) -> Option<Vec<Step>> {
+        let (start, words) = self.words(self.window(wave), wave.site())?;
+        let at_site = ((wave.site() - start) / 4) as usize;
+        if words[at_site..].iter().all(|&word| word == 0) {
+            return None;
+        }
+        let decode_from = |first: usize| {
+            let rest = cwsr_isa::decode_all(wave.target, &words[first..]);
+            rest.map(move |(at, decoded)| (first + at, decoded))
+        };
+        // Instructions differ in length, so only a run that ends on the site is in step.
+        let reaches_site = |&first: &usize| decode_from(first).any(|(at, _)| at == at_site);
+        let steps = decode_from((0..=at_site).find(reaches_site)?).map(|(at, decoded)| Step {
+            address: start + at as u64 * 4,
+            decoded,
+            words: words[at..].iter().take(decoded.len).copied().collect(),
+        });
+        Some(steps.collect())
     }
 
     /// The words of `window` that the dump or the ELF file has without a hole up to `site`, and
@@ -60,44 +93,61 @@ impl Program<'_> {
     fn words(&self, window: Range<u64>, site: u64) -> Option<(u64, Vec<u32>)> {
         // A bare area has no memory but itself.
         self.process.runtime?;
+        let memory = &self.process.memory;
         let in_dump = |start: u64| {
-            self.process.memory.pieces(start, window.end - start).collect::<Vec<_>>().concat()
+            Some(memory.pieces(start, window.end - start).collect::<Vec<_>>().concat())
         };
         let in_file = |start: u64| {
             let object = self.object_at(start)?;
             let rest = object.file.as_ref()?.loaded_from(start - object.load_address)?;
             Some(rest[..rest.len().min((window.end - start) as usize)].to_vec())
         };
-        let run_up = (site.saturating_sub(RUN_UP).max(window.start)..=site).step_by(4);
-        [window.start].into_iter().chain(run_up).find_map(|start| {
-            let has_site = |bytes: &Vec<u8>| bytes.len() as u64 >= (site - start).saturating_add(4);
-            let bytes = Some(in_dump(start)).filter(has_site).or_else(|| in_file(start));
+        let from = |start: u64| {
+            let has_site = |bytes: &Vec<u8>| bytes.len() as u64 >= site - start + 4;
+            let bytes = in_dump(start).filter(has_site).or_else(|| in_file(start));
             Some((start, Words::new(&bytes.filter(has_site)?).iter().collect()))
-        })
+        };
+        from(site).and_then(|_| (window.start..=site).step_by(4).find_map(from))
     }
 }
 
-/// The index of each instruction from `from` on.
-fn starts(target: Target, words: &[u32], from: usize) -> impl Iterator<Item = usize> {
-    let next = move |&at: &usize| Some(at + cwsr_isa::decode(target, &words[at..]).len);
-    std::iter::successors(Some(from), move |at| next(at).filter(|&at| at < words.len()))
+/// The addresses of the last accesses that run straight into the site of a memory fault.
+fn suspects(wave: &Wave, earlier: &[Step]) -> Vec<u64> {
+    const LEAVES: [&str; 6] =
+        ["s_branch", "s_endpgm", "s_setpc", "s_set_pc", "s_swappc", "s_swap_pc"];
+    const ACCESSES: [&str; 5] = ["load", "store", "atomic", "sample", "gather4"];
+    if !wave.has_memory_fault() {
+        return Vec::new();
+    }
+    let is_access = |name: &str| match name.starts_with("ds_") {
+        // LDS has no pages.
+        true => wave.flagged.contains(StopReason::AddressError),
+        false => name.split('_').any(|word| ACCESSES.contains(&word)),
+    };
+    (earlier.iter().rev())
+        .take_while(|step| wave.site() - step.address <= SUSPECT_BYTES)
+        .map_while(|step| Some((step.address, step.decoded.name?)))
+        .take_while(|(_, name)| !LEAVES.iter().any(|jump| name.starts_with(jump)))
+        .filter_map(|(address, name)| is_access(name).then_some(address))
+        .take(SUSPECTS)
+        .collect()
 }
 
-fn text(target: Target, address: u64, words: &[u32]) -> String {
-    let decoded = cwsr_isa::decode(target, words);
-    let raw = || {
-        let own = words.iter().take(decoded.len).map(|word| format!("{word:#010x}"));
-        own.collect::<Vec<_>>().join(", ")
-    };
-    match (decoded.inst, decoded.name) {
-        (Some(inst), _) => match inst.branch() {
-            Some(distance) => {
-                let bytes = (i64::from(distance) + decoded.len as i64) * 4;
-                format!("{} (to {:#x})", inst.display(target), address.wrapping_add_signed(bytes))
-            }
-            None => inst.display(target).to_string(),
-        },
-        (None, Some(name)) => format!("{name} ({})", raw()),
-        (None, None) => format!(".long {}", raw()),
+impl Step {
+    fn text(&self, target: Target) -> String {
+        let Decoded { len, name, partner, inst } = self.decoded;
+        if let Some(inst) = inst {
+            let text = inst.display(target);
+            let Some(distance) = inst.branch() else { return text.to_string() };
+            let bytes = (i64::from(distance) + len as i64) * 4;
+            return format!("{text} (to {:#x})", self.address.wrapping_add_signed(bytes));
+        }
+        let words: Vec<_> = self.words.iter().map(|word| format!("{word:#010x}")).collect();
+        let words = words.join(", ");
+        match (name, partner) {
+            (Some(name), Some(partner)) => format!("{name} :: {partner} ({words})"),
+            (Some(name), None) => format!("{name} ({words})"),
+            (None, _) => format!(".long {words}"),
+        }
     }
 }

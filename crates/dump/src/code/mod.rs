@@ -3,6 +3,7 @@
 mod arguments;
 mod container;
 mod dwarf;
+mod file;
 mod listing;
 mod name;
 mod object;
@@ -10,13 +11,14 @@ mod search;
 mod symbols;
 mod uri;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 pub use arguments::{Argument, Arguments};
 pub use dwarf::Frame;
+pub use file::{ElfFile, Origin};
 pub use listing::Instruction;
 pub use name::Name;
-pub use object::{CodeObject, ElfFile, Origin};
+pub use object::CodeObject;
 pub use search::{Findings, Search};
 
 use crate::{Dispatch, Process, Wave};
@@ -24,14 +26,23 @@ use crate::{Dispatch, Process, Wave};
 /// What is known about one address in a code object.
 #[derive(Debug)]
 pub struct Place {
-    /// An index into [`Program::objects`].
-    pub object: usize,
     /// The address in the object's ELF file.
     pub elf_address: u64,
     /// The function that it is in.
     pub function: Option<Function>,
     /// The source lines, from the innermost inlined function outward.
     pub frames: Vec<Frame>,
+}
+
+impl Place {
+    /// The symbol table has the name in full even where the debug information is only line tables,
+    /// or missing.
+    fn name_outermost_frame(&mut self) {
+        if let Some(function) = &self.function {
+            let outermost = self.frames.pop().unwrap_or_default();
+            self.frames.push(Frame { function: Some(function.name.clone()), ..outermost });
+        }
+    }
 }
 
 /// A function's symbol.
@@ -73,7 +84,9 @@ impl<'a> Program<'a> {
     }
 
     fn look_up(&mut self, findings: &mut Findings) {
-        for (index, object) in self.objects.iter().enumerate() {
+        let faulted = self.process.waves.iter().filter(|wave| wave.has_memory_fault());
+        let faults: BTreeMap<_, _> = faulted.map(|wave| (wave.site(), wave)).collect();
+        for object in &self.objects {
             let Some(bytes) = object.elf() else { continue };
             let symbols = match symbols::Symbols::new(bytes, object.load_address) {
                 Ok(symbols) => symbols,
@@ -82,22 +95,35 @@ impl<'a> Program<'a> {
                     continue;
                 }
             };
-            let inside = || object.wanted.iter().copied().filter(|&at| object.contains(at));
-            let elf_addresses: Vec<_> = inside().map(|at| at - object.load_address).collect();
-            let lines = dwarf::frames(&symbols.elf, bytes, &elf_addresses).unwrap_or_else(|why| {
+            let place = |address: u64| {
+                let (elf_address, function) =
+                    (address - object.load_address, symbols.function(address));
+                (address, Place { elf_address, function, frames: Vec::new() })
+            };
+            let mut addresses = object.wanted.clone();
+            addresses.retain(|&address| object.contains(address));
+            self.kernels.extend(addresses.iter().filter_map(|&at| Some((at, symbols.kernel(at)?))));
+            // A listing starts from the function of its site, so those come first.
+            self.places.extend(addresses.iter().copied().map(place));
+            let listings = faults.range(object.extent()).flat_map(|(_, wave)| self.listing(wave));
+            let suspects = listings.filter(|own| own.is_suspect).map(|own| own.range.start);
+            addresses.extend(suspects.filter(|&address| object.contains(address)));
+
+            let mut places: Vec<_> = addresses.into_iter().map(place).collect();
+            let unlined = places.iter_mut().map(|(_, place)| place);
+            if let Err(why) = dwarf::add_frames(&symbols.elf, bytes, unlined) {
                 findings.note(format!("{} has unusable source lines: {why}", object.title()));
-                vec![Vec::new(); elf_addresses.len()]
-            });
-            for ((address, elf_address), frames) in inside().zip(elf_addresses).zip(lines) {
-                self.kernels.extend(symbols.kernel(address).map(|name| (address, name)));
-                let function = symbols.function(address);
-                let frames = dwarf::completed(frames, function.as_ref());
-                self.places.insert(address, Place { object: index, elf_address, function, frames });
+            } else if object.file.is_some() && !dwarf::has_lines(&symbols.elf) {
+                let advice = "compile it with -g or -gline-tables-only";
+                findings.note(format!("{} has no source lines; {advice}", object.title()));
             }
+            places.iter_mut().for_each(|(_, place)| place.name_outermost_frame());
+            self.places.extend(places);
         }
     }
 
-    /// What is at the PC or the [`Wave::site`] of one of the process's waves.
+    /// What is at the PC or the [`Wave::site`] of one of the process's waves, or at a suspect in
+    /// its [listing](Self::listing).
     pub fn place(&self, address: u64) -> Option<&Place> {
         self.places.get(&address)
     }

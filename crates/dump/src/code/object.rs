@@ -1,118 +1,21 @@
-//! A code object as the loader left it in memory, and the file that it came from.
+//! A code object as the loader left it in memory.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
-use std::rc::Rc;
 
-use goblin::elf::header::{EM_AMDGPU, ET_DYN, header64};
-use goblin::elf::program_header::PT_LOAD;
-use goblin::elf::{Elf, Header, ProgramHeader};
+use goblin::elf::ProgramHeader;
+use goblin::elf::header::header64;
+use goblin::elf::program_header::{PT_DYNAMIC, program_header64};
 
 use super::arguments::Metadata;
+use super::file::{ElfFile, Headers};
 use super::uri::Uri;
+use crate::Process;
 use crate::format::{PAGE, range};
-use crate::read::{ELF64, Memory, Source};
-use crate::{Process, limits};
+use crate::read::{ELF64, Memory};
 
 /// How many pages of one process are searched for the start of a code object that is not listed.
 const SEARCHED_PAGES: usize = 1 << 16;
-
-/// The headers of an AMDGPU shared object.
-#[derive(Clone)]
-pub(super) struct Headers {
-    pub header: Header,
-    pub segments: Vec<ProgramHeader>,
-}
-
-impl Headers {
-    /// `read` gives the bytes at an offset from the start of the file or of the loaded image.
-    fn read<'a>(read: impl Fn(u64, u64) -> Option<Cow<'a, [u8]>>) -> Option<Self> {
-        const MOST_SEGMENTS: u16 = 64;
-        let header = Elf::parse_header(&read(0, header64::SIZEOF_EHDR as u64)?).ok()?;
-        if (header.e_machine, header.e_type) != (EM_AMDGPU, ET_DYN) {
-            return None;
-        }
-        let count = usize::from(header.e_phnum.min(MOST_SEGMENTS));
-        let table = read(header.e_phoff, (count * ProgramHeader::size(ELF64)) as u64)?;
-        Some(Self { header, segments: ProgramHeader::parse(&table, 0, count, ELF64).ok()? })
-    }
-
-    pub fn of_file(bytes: &[u8]) -> Option<Self> {
-        Self::read(|offset, len| range(bytes, offset, len).map(Cow::Borrowed))
-    }
-
-    fn of_image(memory: &Memory, address: u64) -> Option<Self> {
-        Self::read(|offset, len| memory.read(address.checked_add(offset)?, len))
-    }
-
-    pub fn loads(&self) -> impl Iterator<Item = &ProgramHeader> {
-        self.segments.iter().filter(|segment| segment.p_type == PT_LOAD)
-    }
-
-    fn code(&self) -> impl Iterator<Item = &ProgramHeader> {
-        self.loads().filter(|segment| segment.is_executable())
-    }
-
-    fn image_size(&self) -> u64 {
-        self.loads().map(|load| load.p_vaddr.saturating_add(load.p_memsz)).max().unwrap_or(0)
-    }
-}
-
-/// Where an ELF file was found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// In the process's memory, at this address.
-    Memory(u64),
-    /// In the note of an extracted core.
-    Extract,
-    /// In the file with this name.
-    File(String),
-}
-
-#[derive(Clone)]
-pub(super) enum Held<'a> {
-    InDump(Cow<'a, [u8]>),
-    InFile(Rc<Source>, Range<usize>),
-}
-
-/// The ELF file of a code object.
-#[derive(Clone)]
-pub struct ElfFile<'a> {
-    /// Where it was found.
-    pub origin: Origin,
-    held: Held<'a>,
-    pub(super) headers: Headers,
-}
-
-impl<'a> ElfFile<'a> {
-    pub(super) fn new(origin: Origin, held: Held<'a>) -> Option<Self> {
-        let headers = Headers::of_file(held.bytes())?;
-        Some(Self { origin, held, headers })
-    }
-
-    /// Its content.
-    pub fn bytes(&self) -> &[u8] {
-        self.held.bytes()
-    }
-
-    /// What the loader puts at this address of the file and after it, in one segment.
-    pub(super) fn loaded_from(&self, elf_address: u64) -> Option<&[u8]> {
-        self.headers.loads().find_map(|load| {
-            let skipped = elf_address.checked_sub(load.p_vaddr).filter(|&n| n < load.p_filesz)?;
-            range(self.bytes(), load.p_offset.checked_add(skipped)?, load.p_filesz - skipped)
-        })
-    }
-}
-
-impl Held<'_> {
-    fn bytes(&self) -> &[u8] {
-        match self {
-            Self::InDump(bytes) => bytes,
-            Self::InFile(source, range) => &source.bytes()[range.clone()],
-        }
-    }
-}
 
 /// How a file's code compares with what a process had loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -187,13 +90,19 @@ impl<'a> CodeObject<'a> {
         self.extent().contains(&address)
     }
 
-    /// The addresses of its code and of the tables that describe it, without its variables.
-    pub(crate) fn constant_parts(&self) -> impl Iterator<Item = Range<u64>> {
-        let segments = self.headers().into_iter().flat_map(|headers| &headers.segments);
-        segments.filter(|segment| is_constant(segment)).map(|segment| {
-            let start = self.load_address.saturating_add(segment.p_vaddr);
-            start..start.saturating_add(segment.p_filesz)
-        })
+    /// The addresses of its instructions.
+    pub(crate) fn code(&self) -> impl Iterator<Item = Range<u64>> {
+        self.headers().into_iter().flat_map(Headers::code).map(|code| self.addresses(code))
+    }
+
+    /// The addresses of its headers, symbols and metadata, without its variables.
+    pub(crate) fn tables(&self) -> impl Iterator<Item = Range<u64>> {
+        self.headers().into_iter().flat_map(Headers::tables).map(|table| self.addresses(table))
+    }
+
+    fn addresses(&self, segment: &ProgramHeader) -> Range<u64> {
+        let start = self.load_address.saturating_add(segment.p_vaddr);
+        start..start.saturating_add(segment.p_filesz)
     }
 
     /// Its ELF file, or else as much of one as the loaded image gives.
@@ -205,24 +114,20 @@ impl<'a> CodeObject<'a> {
         }
     }
 
-    /// Puts the image's tables back at their file offsets. That gives the dynamic symbols, which
-    /// name the kernels, and the metadata.
+    /// The image's first segment and its dynamic section, as a file. That gives the dynamic symbols,
+    /// which name the kernels, and the metadata.
     fn rebuild(&self) -> Option<Vec<u8>> {
-        let tables = self.image.as_ref()?.segments.iter().filter(|s| is_constant(s));
-        let tables: Vec<_> = tables
-            .filter(|segment| !segment.is_executable() || segment.p_offset == 0)
-            .filter(|segment| {
-                segment.p_offset.saturating_add(segment.p_filesz) < limits::CODE_BYTES
-            })
-            .filter_map(|segment| {
-                let address = self.load_address.checked_add(segment.p_vaddr)?;
-                Some((segment.p_offset as usize, self.memory.read(address, segment.p_filesz)?))
-            })
-            .collect();
-        let size = tables.iter().map(|(offset, bytes)| offset + bytes.len()).max()?;
-        let mut file = vec![0; size];
-        for (offset, bytes) in tables {
-            file[offset..][..bytes.len()].copy_from_slice(&bytes);
+        let image = self.image.as_ref()?;
+        let content = |segment: &ProgramHeader| {
+            self.memory.read(self.addresses(segment).start, segment.p_filesz)
+        };
+        let mut file = content(image.loads().find(|load| load.p_offset == 0)?)?.into_owned();
+        let index = image.segments.iter().position(|segment| segment.p_type == PT_DYNAMIC);
+        if let Some(index) = index {
+            let (entry, end) = (index * ProgramHeader::size(ELF64), file.len() as u64);
+            let at = (image.header.e_phoff as usize).checked_add(entry + SEGMENT_OFFSET_AT)?;
+            file.get_mut(at..)?.first_chunk_mut().map(|offset| *offset = end.to_le_bytes())?;
+            file.extend_from_slice(&content(&image.segments[index])?);
         }
         // The section headers were not loaded.
         for (offset, len) in [(SECTION_TABLE_AT, 8), (SECTION_COUNT_AT, 4)] {
@@ -240,27 +145,25 @@ impl<'a> CodeObject<'a> {
         }
         let mut likeness = Likeness::Unknown;
         for code in file.headers.code() {
-            let Some(mut rest) = range(file.bytes(), code.p_offset, code.p_filesz) else {
+            let Some(own) = range(file.bytes(), code.p_offset, code.p_filesz) else {
                 return Likeness::Differs;
             };
-            let address = self.load_address.wrapping_add(code.p_vaddr);
-            for loaded in self.memory.pieces(address, code.p_filesz) {
-                let Some(after) = rest.strip_prefix(loaded) else { return Likeness::Differs };
-                (rest, likeness) = (after, Likeness::Same);
+            let addresses = self.addresses(code);
+            for (address, loaded) in self.memory.held(addresses.clone()) {
+                if !own[(address - addresses.start) as usize..].starts_with(loaded) {
+                    return Likeness::Differs;
+                }
+                likeness = Likeness::Same;
             }
         }
         likeness
     }
 }
 
+const SEGMENT_OFFSET_AT: usize = std::mem::offset_of!(program_header64::ProgramHeader, p_offset);
 const SECTION_TABLE_AT: usize = std::mem::offset_of!(header64::Header, e_shoff);
 /// `e_shnum`, which `e_shstrndx` follows.
 const SECTION_COUNT_AT: usize = std::mem::offset_of!(header64::Header, e_shnum);
-
-fn is_constant(segment: &ProgramHeader) -> bool {
-    use goblin::elf::program_header::PT_DYNAMIC;
-    segment.p_type == PT_DYNAMIC || (segment.p_type == PT_LOAD && !segment.is_write())
-}
 
 /// The process's code objects by load address, each with its share of `wanted`.
 pub(super) fn list<'a>(process: &'a Process, wanted: &[u64]) -> Vec<CodeObject<'a>> {
@@ -288,16 +191,20 @@ pub(super) fn list<'a>(process: &'a Process, wanted: &[u64]) -> Vec<CodeObject<'
 /// The list is host memory, but the images are the GPU's: each starts with its ELF header, on a
 /// page below the wanted address.
 fn unlisted<'a>(memory: &'a Memory, wanted: &[u64]) -> Vec<CodeObject<'a>> {
+    const STEP: u64 = PAGE as u64;
     let (mut found, mut budget, mut searched) = (Vec::new(), SEARCHED_PAGES, 0);
-    for page in wanted.iter().map(|address| address / u64::from(PAGE)) {
-        let start = ((searched..=page).rev().take(budget))
-            .map(|page| page * u64::from(PAGE))
-            .take_while(|&address| memory.holds(address, 1))
+    for &address in wanted.iter().filter(|&&address| memory.holds(address, 1)) {
+        let below = address.saturating_sub(budget as u64 * STEP).max(searched)..address + 1;
+        let pieces: Vec<_> = memory.held(below).collect();
+        let pages = pieces.iter().rev().flat_map(|&(start, bytes)| {
+            (start.div_ceil(STEP)..(start + bytes.len() as u64).div_ceil(STEP)).rev()
+        });
+        let start = (pages.take(budget).map(|page| page * STEP))
             .inspect(|_| budget -= 1)
-            .find(|&address| Headers::of_image(memory, address).is_some());
-        let object = start.map(|address| CodeObject::new(memory, address, None));
+            .find(|&start| Headers::of_image(memory, start).is_some());
+        let object = start.map(|start| CodeObject::new(memory, start, None));
         found.extend(object.map(|object| CodeObject { is_listed: false, ..object }));
-        searched = page + 1;
+        searched = address + 1;
     }
     found
 }

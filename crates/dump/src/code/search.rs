@@ -4,14 +4,17 @@ use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-use super::object::{CodeObject, ElfFile, Held, Likeness, Origin};
+use super::file::{ElfFile, Held, Origin};
+use super::object::{CodeObject, Likeness};
 use super::{Program, container};
 use crate::read::Source;
 use crate::{Process, limits};
 
-/// Where to look, besides the dump and the paths that it names.
+/// Where to look besides the dump. The default opens no file.
 #[derive(Default)]
 pub struct Search {
+    /// Whether to try the paths that the dump names on this machine.
+    pub follows_paths: bool,
     /// A copy of the crashed machine's files, to try before this machine's.
     pub sysroot: Option<PathBuf>,
     /// Code objects, offload bundles, and programs or libraries that hold them.
@@ -75,7 +78,7 @@ impl Search {
         let relative = path.components().filter(|part| *part != Component::RootDir);
         let copy =
             self.sysroot.as_ref().map(|root| (root.join(relative.collect::<PathBuf>()), true));
-        copy.into_iter().chain([(path.to_owned(), false)])
+        copy.into_iter().chain(self.follows_paths.then(|| (path.to_owned(), false)))
     }
 
     fn on_disk(&self, object: &CodeObject, findings: &mut Findings) -> Option<ElfFile<'static>> {

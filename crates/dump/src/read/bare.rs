@@ -2,6 +2,7 @@
 
 use cwsr_arch::{Family, Layout, Shape, Spec};
 use cwsr_isa::Target;
+use goblin::elf::header::ELFMAG;
 
 use super::{Overrides, Peek, Source};
 use crate::area::{self, Found, Geometry, Request};
@@ -48,6 +49,10 @@ pub fn area(
     let len = source.bytes().len() as u64;
     if len < Header::BYTES.into() {
         return Err(Error::unsuitable(source.name(), "it is too short to be a save area"));
+    }
+    if source.bytes().starts_with(ELFMAG) {
+        let why = "it is an ELF file, but neither a 64-bit core nor a save area";
+        return Err(Error::unsuitable(source.name(), why));
     }
     let convention = overrides.apply(Convention::usual(target));
     let mut process = bare(source, target, convention);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bytemuck::Pod;
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::header::{self, ELFCLASS64, ELFDATA2LSB, ELFMAG, EM_AMDGPU, ET_CORE};
 use goblin::elf::note::NT_PRPSINFO;
@@ -28,11 +29,24 @@ pub(super) fn is_core(head: &[u8]) -> bool {
         && record_at(head, header::SIZEOF_IDENT as u64) == Some(ET_CORE)
 }
 
+/// Where the last segment of the core that starts with `head` ends, if `head` has all its headers.
+pub(super) fn extent(head: &[u8]) -> Option<u64> {
+    let header = Elf::parse_header(head).ok().filter(|h| is_core(head) && h.e_phnum != PN_XNUM)?;
+    let table = head.get(usize::try_from(header.e_phoff).ok()?..)?;
+    let headers = ProgramHeader::parse(table, 0, header.e_phnum.into(), ELF64).ok()?;
+    Some(headers.iter().map(file_end).max().unwrap_or(0))
+}
+
+fn file_end(header: &ProgramHeader) -> u64 {
+    header.p_offset.saturating_add(header.p_filesz)
+}
+
 /// One core file, taken apart.
 pub(crate) struct Core {
     pub source: Source,
     /// Whether the runtime wrote it, and not the kernel or a merger.
     pub is_gpu_only: bool,
+    /// By address, as are the mappings.
     pub segments: Vec<Segment>,
     pub mappings: Vec<Mapping>,
     /// Where the body of the note about the GPUs is.
@@ -72,6 +86,17 @@ impl Core {
         self.state.is_some() || self.is_gpu_only
     }
 
+    /// Whether the process had `address` mapped.
+    pub fn maps(&self, address: u64) -> bool {
+        let after = self.mappings.partition_point(|mapping| mapping.start <= address);
+        self.mappings[..after].last().is_some_and(|mapping| address < mapping.end)
+    }
+
+    /// The record at `address`, if this file has it.
+    pub fn get<T: Pod>(&self, address: u64) -> Option<T> {
+        record_at(self.source.bytes(), Segment::find(&self.segments, address)?.0)
+    }
+
     pub fn report(&mut self, offset: u64, message: String) {
         self.damage.push(Damage::new(self.source.name(), Some(offset), message));
     }
@@ -97,7 +122,9 @@ impl Core {
             (false, None) => MappingKind::Host,
             (false, Some(_)) => MappingKind::Either,
         };
-        for load in headers.iter().filter(|header| header.p_type == PT_LOAD) {
+        let mut loads: Vec<_> = headers.iter().filter(|header| header.p_type == PT_LOAD).collect();
+        loads.sort_by_key(|load| load.p_vaddr);
+        for load in loads {
             let (address, len, offset) = (load.p_vaddr, load.p_filesz, load.p_offset);
             let end = address.saturating_add(load.p_memsz.max(len));
             self.mappings.push(Mapping { start: address, end, kind });
@@ -109,8 +136,7 @@ impl Core {
     fn check_extent(&mut self, table: u64, headers: &[ProgramHeader]) {
         let size = self.source.bytes().len() as u64;
         let stored = headers.iter().filter(|header| header.p_filesz != 0);
-        let ends = stored.map(|header| header.p_offset.saturating_add(header.p_filesz));
-        let lost: Vec<_> = ends.filter(|&end| end > size).collect();
+        let lost: Vec<_> = stored.map(file_end).filter(|&end| end > size).collect();
         if let Some(end) = lost.iter().max() {
             let (lost, all) = (lost.len(), headers.len());
             let message = format!(
@@ -134,7 +160,7 @@ impl Core {
         tables.sort_by_key(|table| table.p_offset);
         let mut at = 0;
         for table in tables {
-            let end = table.p_offset.saturating_add(table.p_filesz).min(bytes.len() as u64);
+            let end = file_end(table).min(bytes.len() as u64);
             // Never going back keeps the work linear, however the tables overlap.
             at = table.p_offset.max(at);
             while let Some(note) = Note::at(&bytes[..end as usize], at) {

@@ -54,6 +54,10 @@ pub fn open_cores(
         for file in files_below(path, limits::FOLDER_DEPTH).map_err(unlisted)? {
             match is_new(&file).then(|| open(&file)) {
                 Some(Ok(core)) => found.push(core),
+                Some(Err(Error::NotACore { file })) if pair::pid_in_name(&file).is_some() => {
+                    let why = "it has the name of a core, but is empty or something else";
+                    unreadable.push(Damage::new(&file, None, why));
+                }
                 None | Some(Err(Error::NotACore { .. })) => {}
                 Some(Err(Error::Io { file, source })) => {
                     unreadable.push(Damage::new(&file, None, format!("cannot be read: {source}")));
@@ -106,7 +110,7 @@ fn assemble(cores: Vec<Core>, overrides: Overrides) -> Result<Job, Error> {
     let mut hosts: Vec<_> = hosts.into_iter().map(Some).collect();
     let mut processes = Vec::new();
     for ((mut gpu, state), partner) in gpus.into_iter().zip(partners) {
-        gpu.pid = gpu.pid.or(pair::pid_in_name(&gpu));
+        gpu.pid = gpu.pid.or(pair::pid_in_name(gpu.source.name()));
         let host = match partner {
             Partner::Host(index) => hosts[index].take(),
             Partner::NotNeeded => None,

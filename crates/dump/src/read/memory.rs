@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
+use std::ops::Range;
 
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
@@ -39,6 +40,17 @@ pub(crate) struct Segment {
     pub offset: u64,
 }
 
+impl Segment {
+    /// The file offset of `address`, and how many bytes its segment has from there.
+    #[inline]
+    pub fn find(sorted: &[Self], address: u64) -> Option<(u64, u64)> {
+        let segment = sorted[..sorted.partition_point(|own| own.address <= address)].last()?;
+        let skipped = address - segment.address;
+        let left = segment.len.checked_sub(skipped).filter(|&left| left != 0)?;
+        Some((segment.offset.checked_add(skipped)?, left))
+    }
+}
+
 /// One file's share of the address space.
 struct Layer {
     source: Source,
@@ -66,13 +78,15 @@ impl Layer {
         Self { source, segments }
     }
 
-    /// The file offset of `address`, and how many bytes its segment has from there.
     #[inline]
     fn find(&self, address: u64) -> Option<(u64, u64)> {
+        Segment::find(&self.segments, address)
+    }
+
+    /// The start of the first segment above `address`.
+    fn next_after(&self, address: u64) -> Option<u64> {
         let after = self.segments.partition_point(|segment| segment.address <= address);
-        let segment = self.segments[..after].last()?;
-        let skipped = address - segment.address;
-        (skipped < segment.len).then(|| (segment.offset + skipped, segment.len - skipped))
+        Some(self.segments.get(after)?.address)
     }
 }
 
@@ -123,6 +137,21 @@ impl Memory {
             let taken = len.min(held.len() as u64);
             (address, len) = (address + taken, len - taken);
             Some(&held[..taken as usize])
+        })
+    }
+
+    /// Each piece of `range` that the files hold, with its address.
+    pub(crate) fn held(&self, mut range: Range<u64>) -> impl Iterator<Item = (u64, &[u8])> {
+        std::iter::from_fn(move || {
+            while !range.is_empty() {
+                let address = range.start;
+                if let Some(piece) = self.pieces(address, range.end - address).next() {
+                    range.start += piece.len() as u64;
+                    return Some((address, piece));
+                }
+                range.start = self.layers.iter().filter_map(|own| own.next_after(address)).min()?;
+            }
+            None
         })
     }
 
@@ -223,6 +252,13 @@ mod tests {
         assert_eq!(memory.read(10, 6).unwrap(), &b"abcdef"[..]);
         assert_eq!(memory.read(10, 7), None);
         assert_eq!(memory.read(9, 2), None);
+    }
+
+    #[test]
+    fn what_is_held_goes_on_after_a_hole_and_after_a_cut() {
+        let memory = memory(&[("abcd", &[(10, 2, 0), (20, 9, 2)]), ("ef", &[(40, 2, 0)])]);
+        let held: Vec<_> = memory.held(11..41).collect();
+        assert_eq!(held, [(11, &b"b"[..]), (20, b"cd"), (40, b"e")]);
     }
 
     #[test]

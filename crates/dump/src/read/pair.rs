@@ -4,11 +4,9 @@
 //! settles the matter when addresses are randomised. The ranks of one job can have the same
 //! addresses, though, and then the process ids and the files' names must decide.
 
-use std::path::Path;
-
 use super::Core;
 use super::note::GpuState;
-use crate::format::{DebugRoot, QueueDescriptor, QueueEntry, record_at};
+use crate::format::{DebugRoot, QueueDescriptor, QueueEntry};
 
 /// No runtime has a later ABI, so a larger number is not one.
 const PLAUSIBLE_ABIS: std::ops::RangeInclusive<u32> = 1..=255;
@@ -36,16 +34,18 @@ struct Affinity {
 /// A GPU core and a host core are paired if each is the other's one best fit.
 pub(super) fn partners(gpus: &[(Core, GpuState)], hosts: &[Core]) -> Vec<Partner> {
     let needs_host = |(gpu, state): &(Core, GpuState)| {
-        gpu.is_gpu_only && peek::<DebugRoot>(gpu, state.runtime.r_debug).is_none()
+        gpu.is_gpu_only && gpu.get::<DebugRoot>(state.runtime.r_debug).is_none()
     };
-    let fits: Vec<Vec<_>> = gpus
-        .iter()
-        .map(|entry| {
-            let (gpu, state) = entry;
-            let fits = |host| needs_host(entry) && content_fits(gpu, state, host);
-            hosts.iter().map(|host| affinity(gpu, host).filter(|_| fits(host))).collect()
-        })
-        .collect();
+    let host_names: Vec<_> = hosts.iter().map(|host| Name::of(host.source.name())).collect();
+    let fits_of = |entry @ (gpu, state): &(Core, GpuState)| -> Vec<_> {
+        let name = Name::of(gpu.source.name());
+        let fit = |(host, host_name): (&Core, &Name)| {
+            let affinity = affinity(&name, host_name, host.pid)?;
+            (needs_host(entry) && content_fits(gpu, state, host)).then_some(affinity)
+        };
+        hosts.iter().zip(&host_names).map(fit).collect()
+    };
+    let fits: Vec<_> = gpus.iter().map(fits_of).collect();
     let partner = |(index, row): (usize, &Vec<_>)| match only_best(row.iter().copied()) {
         _ if !needs_host(&gpus[index]) => Partner::NotNeeded,
         Some(host) if only_best(fits.iter().map(|row| row[host])) == Some(index) => {
@@ -67,82 +67,74 @@ fn only_best(fits: impl Iterator<Item = Option<Affinity>> + Clone) -> Option<usi
 /// Whether most of what the GPU core says of the host's memory is true of `host`. What a host
 /// core maps but has lost counts as true.
 fn content_fits(gpu: &Core, state: &GpuState, host: &Core) -> bool {
-    let maps = |address| host.mappings.iter().any(|map| (map.start..map.end).contains(&address));
     let root = state.runtime.r_debug;
-    let has_root = peek::<DebugRoot>(host, root)
-        .map_or_else(|| maps(root), |root| PLAUSIBLE_ABIS.contains(&root.version));
+    let has_root = (host.get::<DebugRoot>(root))
+        .map_or_else(|| host.maps(root), |root| PLAUSIBLE_ABIS.contains(&root.version));
     let queues = state.queues.iter().map(|queue| &queue.entry).filter(|queue| {
-        queue.kind == QueueEntry::AQL && peek::<QueueDescriptor>(gpu, queue.descriptor()).is_none()
+        queue.kind == QueueEntry::AQL && gpu.get::<QueueDescriptor>(queue.descriptor()).is_none()
     });
-    let has_queues = queues.map(|queue| match peek::<QueueDescriptor>(host, queue.descriptor()) {
+    let has_queues = queues.map(|queue| match host.get::<QueueDescriptor>(queue.descriptor()) {
         Some(descriptor) => descriptor.ring == queue.ring,
-        None => maps(queue.descriptor()) || maps(queue.save_area),
+        None => host.maps(queue.descriptor()) || host.maps(queue.save_area),
     });
     has_queues.chain([has_root]).map(|holds| if holds { 1 } else { -1 }).sum::<i32>() > 0
 }
 
-fn peek<T: bytemuck::Pod>(core: &Core, address: u64) -> Option<T> {
-    core.segments.iter().find_map(|segment| {
-        let skipped = address.checked_sub(segment.address).filter(|&at| at < segment.len)?;
-        record_at(core.source.bytes(), segment.offset.checked_add(skipped)?)
-    })
-}
-
 /// `None` if the names say that the two are of different processes.
-fn affinity(gpu: &Core, host: &Core) -> Option<Affinity> {
-    let (gpu_name, host_name) = (Name::of(gpu), Name::of(host));
-    let pid = pid_in_name(gpu);
-    let same_process = pid.is_some_and(|pid| host.pid == Some(pid) || host_name.has(pid));
-    let names_its_process =
-        host_name.number_after("core.").is_some() || host.pid.is_some_and(|pid| host_name.has(pid));
-    if pid.is_some() && !same_process && names_its_process {
-        return None;
-    }
-    Some(Affinity {
+fn affinity(gpu: &Name, host: &Name, host_pid: Option<u32>) -> Option<Affinity> {
+    let same_process = gpu.pid.is_some_and(|pid| host_pid == Some(pid) || host.has(pid));
+    let names_its_process = host.pid.is_some() || host_pid.is_some_and(|pid| host.has(pid));
+    let shared_numbers = gpu.numbers.iter().filter(|&&number| host.has(number)).count();
+    let is_other_process = !same_process
+        && ((gpu.pid.is_some() && names_its_process)
+            || (shared_numbers == 0 && differ_in_numbers(&gpu.stem, &host.stem)));
+    (!is_other_process && !differ_in_numbers(gpu.folder, host.folder)).then_some(Affinity {
         same_process,
-        same_folder: gpu_name.folder == host_name.folder,
-        same_stem: gpu_name.stem() == host_name.stem(),
-        shared_numbers: gpu_name.numbers().filter(|&number| host_name.has(number)).count(),
+        same_folder: gpu.folder == host.folder,
+        same_stem: gpu.stem == host.stem,
+        shared_numbers,
     })
 }
 
-/// The runtime calls its core `gpucore.PID`, or by the system's pattern with `.gpu` added.
-pub(super) fn pid_in_name(gpu: &Core) -> Option<u32> {
-    let name = Name::of(gpu);
-    name.number_after("gpucore.").or_else(|| name.number_after("core."))
+/// As `rank1` and `rank2` do.
+fn differ_in_numbers(a: &str, b: &str) -> bool {
+    let outline = |name: &str| {
+        let mut marks: Vec<_> =
+            name.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).collect();
+        marks.dedup_by(|a, b| (*a, *b) == (b'0', b'0'));
+        marks
+    };
+    a != b && outline(a) == outline(b)
 }
 
+/// The process that a core's name tells.
+pub(super) fn pid_in_name(path: &str) -> Option<u32> {
+    Name::of(path).pid
+}
+
+/// What the path of a core tells.
 struct Name<'a> {
-    folder: Option<&'a Path>,
-    file: &'a str,
+    folder: &'a str,
+    /// The parts between dots that do not only say what kind of file it is.
+    stem: String,
+    numbers: Vec<u32>,
+    /// From `gpucore.PID`, `core.PID` or `core.PID.gpu`.
+    pid: Option<u32>,
 }
 
 impl<'a> Name<'a> {
-    fn of(core: &'a Core) -> Self {
-        let path = Path::new(core.source.name());
-        let file = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        Self { folder: path.parent(), file }
-    }
-
-    fn numbers(&self) -> impl Iterator<Item = u32> {
-        self.file.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
+    fn of(path: &'a str) -> Self {
+        const KINDS: [&str; 8] = ["core", "gpucore", "hostcore", "gpu", "host", "zst", "xz", "gz"];
+        let (folder, file) = path.rsplit_once(std::path::is_separator).unwrap_or((".", path));
+        let stem: Vec<_> = file.split('.').filter(|part| !KINDS.contains(part)).collect();
+        let stem = stem.join(".");
+        let is_usual = file.starts_with("gpucore.") || file.starts_with("core.");
+        let digits = file.split(|c: char| !c.is_ascii_digit());
+        let numbers = digits.filter_map(|digits| digits.parse().ok()).collect();
+        Self { folder, pid: stem.parse().ok().filter(|_| is_usual), stem, numbers }
     }
 
     fn has(&self, number: u32) -> bool {
-        self.numbers().any(|own| own == number)
-    }
-
-    /// The number in a name that is `prefix`, a number, and nothing else of note.
-    fn number_after(&self, prefix: &str) -> Option<u32> {
-        match self.stem()[..] {
-            [number] if self.file.starts_with(prefix) => number.parse().ok(),
-            _ => None,
-        }
-    }
-
-    /// The parts between dots that do not only say what kind of file it is.
-    fn stem(&self) -> Vec<&'a str> {
-        const KINDS: [&str; 8] = ["core", "gpucore", "hostcore", "gpu", "host", "zst", "xz", "gz"];
-        self.file.split('.').filter(|part| !KINDS.contains(part)).collect()
+        self.numbers.contains(&number)
     }
 }

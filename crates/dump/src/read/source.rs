@@ -163,18 +163,23 @@ fn spool_failed(error: io::Error) -> io::Error {
     io::Error::other(format!("cannot write its temporary copy (TMPDIR says where): {error}"))
 }
 
-/// Copies as much of `input` as can be read, and returns the error that ended it early.
+/// Copies as much of `input` as can be read, and returns the error that ended it early. What
+/// follows a core's last segment is read only far enough to reach a compressed stream's checksum.
 fn spool(mut input: impl Read, file: &mut File, limit: u64) -> io::Result<Option<io::Error>> {
-    let (mut chunk, mut len) = (Vec::with_capacity(CHUNK as usize), 0);
+    let (mut chunk, mut len, mut extent) = (Vec::with_capacity(CHUNK as usize), 0, None);
     loop {
         chunk.clear();
         let failure = input.by_ref().take(CHUNK).read_to_end(&mut chunk).err();
         write_sparsely(file, len, &chunk).map_err(spool_failed)?;
+        if len == 0 {
+            extent = elf::extent(&chunk);
+        }
+        let is_past_core = extent.is_some_and(|end| len > end);
         len += chunk.len() as u64;
         if len > limit {
             return Err(io::Error::other(format!("larger than the limit of {} GiB", limit >> 30)));
         }
-        if failure.is_some() || chunk.is_empty() {
+        if failure.is_some() || chunk.is_empty() || is_past_core {
             file.set_len(len).map_err(spool_failed)?;
             return Ok(failure);
         }
@@ -224,6 +229,13 @@ mod tests {
         assert!(file.metadata().unwrap().blocks() * 512 < 1 << 20);
         let Bytes::Mapped(bytes) = map(&file).unwrap() else { panic!("not empty") };
         assert_eq!((&bytes[..5], &bytes[(64 << 20) + 3..]), (&b"head\0"[..], &b"\0tail"[..]));
+    }
+
+    #[test]
+    fn what_follows_a_core_is_not_read_to_its_end() {
+        let core = include_bytes!("../../../../fixtures/dumps/gfx1100-code.core");
+        let mut file = tempfile::tempfile().unwrap();
+        assert!(spool(core.chain(io::repeat(0)), &mut file, 3 * CHUNK).unwrap().is_none());
     }
 
     #[test]

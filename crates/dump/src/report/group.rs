@@ -1,7 +1,7 @@
 //! Waves that are at the same place for the same reason.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Subject;
 use crate::{StopReasons, Wave};
@@ -59,7 +59,8 @@ pub struct Group<'a> {
     pub ranks: Vec<usize>,
 }
 
-/// Groups waves, across processes too. Faults come first, and then the larger groups.
+/// Groups waves, across processes too. The largest group of each fault in each kernel comes first,
+/// then the other faults, and then the rest; in each part the gravest and then the largest lead.
 pub fn groups<'a>(subjects: &[Subject<'a>]) -> Vec<Group<'a>> {
     let mut groups: Vec<Group> = Vec::new();
     // Most waves share their addresses with an earlier one, which saves comparing names.
@@ -85,5 +86,13 @@ pub fn groups<'a>(subjects: &[Subject<'a>]) -> Vec<Group<'a>> {
         }
     }
     groups.sort_by_key(|group| (group.state.order(), Reverse(group.waves)));
-    groups
+    // One fault stops the waves of a kernel at many PCs, and those must not bury another fault.
+    let mut seen = HashSet::new();
+    let mut is_more_of_a_fault = |Group { state, sample, .. }: &Group<'a>| {
+        state.is_fault() && !seen.insert((*state, sample.kernel()))
+    };
+    let mut ranked: Vec<_> =
+        groups.into_iter().map(|group| (is_more_of_a_fault(&group), group)).collect();
+    ranked.sort_by_key(|(is_more, group)| (!group.state.is_fault(), *is_more));
+    ranked.into_iter().map(|(_, group)| group).collect()
 }

@@ -14,7 +14,7 @@ use crate::format::{
 use crate::read::PN_XNUM;
 
 /// rocm-dbgapi reads memory in aligned lines of this size, so segments are padded to them.
-const LINE: u64 = 64;
+pub(super) const LINE: u64 = 64;
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]

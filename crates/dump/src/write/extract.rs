@@ -1,18 +1,22 @@
 //! A small core with only what a report on some waves needs.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use cwsr_arch::{Family, Spec};
 
 use super::CoreImage;
 use super::area::StackBuilder;
+use super::elf::LINE;
 use super::extras::{self, Extras};
 use crate::area::{Area, Slice};
-use crate::code::{Origin, Program};
+use crate::code::{CodeObject, Origin, Program};
 use crate::format::{DebugRoot, Header, KernelDescriptor, Link, PAGE, Packet, QueueDescriptor};
-use crate::{Error, Process, Record, Wave, Words, limits};
+use crate::{Dispatch, Error, Process, Record, Wave, Words, limits};
+
+/// How much of the start of each kernel is kept.
+const ENTRY_BYTES: u64 = 256;
 
 /// A core with the workgroups of the `chosen` waves of `program`. With `redact`, their general
 /// registers, LDS and kernel arguments are zero.
@@ -43,9 +47,10 @@ pub fn extract<'a>(
     }
     extract.image.add_state(process.kfd_version, runtime, &devices, &queues);
     extract.object_list(runtime.r_debug);
-    let mut addresses = extract.dispatches(&waves);
-    addresses.extend(waves.iter().map(|wave| wave.site()));
-    extract.code(&addresses, &waves);
+    let dispatches = extract.dispatches(&waves);
+    extract.code(&dispatches, &waves);
+    let descriptors = dispatches.iter().map(|dispatch| dispatch.packet.kernel_descriptor);
+    extract.code_objects(descriptors.chain(waves.iter().map(|wave| wave.site())));
     Ok(extract.image)
 }
 
@@ -57,12 +62,10 @@ struct Extract<'a> {
 }
 
 impl<'a> Extract<'a> {
-    /// Copies as much from the start of `range` as the dump has.
+    /// Copies as much of `range` as the dump has.
     fn copy(&mut self, range: Range<u64>) {
-        let mut address = range.start;
-        for piece in self.process.memory.pieces(address, range.end - range.start) {
+        for (address, piece) in self.process.memory.held(range) {
             self.image.add(address, piece);
-            address += piece.len() as u64;
         }
     }
 
@@ -142,40 +145,56 @@ impl<'a> Extract<'a> {
         }
     }
 
-    /// Copies the packets and arguments of `waves`, and returns where their descriptors are.
-    fn dispatches(&mut self, waves: &[&Wave]) -> Vec<u64> {
-        let used: HashSet<_> = waves.iter().filter_map(|wave| wave.dispatch).collect();
-        let mut descriptors = Vec::new();
-        for (_, dispatch) in (0..).zip(&self.process.dispatches).filter(|(n, _)| used.contains(n)) {
+    /// Copies the packets, descriptors and arguments of the dispatches of `waves`.
+    fn dispatches(&mut self, waves: &[&Wave]) -> Vec<&'a Dispatch> {
+        let used: BTreeSet<_> = waves.iter().filter_map(|wave| wave.dispatch).collect();
+        let used: Vec<_> = used.iter().map(|&n| &self.process.dispatches[n as usize]).collect();
+        for dispatch in &used {
             self.copy_record::<Packet>(dispatch.address);
             self.copy_record::<KernelDescriptor>(dispatch.packet.kernel_descriptor);
-            descriptors.push(dispatch.packet.kernel_descriptor);
             if let Some(bytes) = self.program.arguments(dispatch).bytes {
                 self.add_user_data(dispatch.packet.kernarg, bytes);
             }
         }
-        descriptors
+        used
     }
 
-    /// Copies the code objects that have one of `addresses`, with their files.
-    fn code(&mut self, addresses: &[u64], waves: &[&Wave]) {
+    /// Copies the instructions that listings show, and the start of each kernel. They also tell
+    /// whether a file that is given later has the right code.
+    fn code(&mut self, dispatches: &[&Dispatch], waves: &[&Wave]) {
         let program = self.program;
-        let used = addresses.iter().filter_map(|&address| program.object_at(address));
+        let entries = dispatches.iter().filter_map(|dispatch| dispatch.entry());
+        let mut windows: HashSet<_> =
+            entries.map(|entry| (entry, entry..entry.saturating_add(ENTRY_BYTES))).collect();
+        windows.extend(waves.iter().map(|wave| (wave.site(), program.window(wave))));
+        for (site, window) in windows {
+            // Padding in place of code would make the right file differ.
+            let window =
+                window.start / LINE * LINE..window.end.saturating_add(LINE - 1) / LINE * LINE;
+            if !self.redact {
+                self.copy(window);
+                continue;
+            }
+            // A PC that has gone astray may point at the user's data.
+            for code in program.object_at(site).into_iter().flat_map(CodeObject::code) {
+                self.copy(window.start.max(code.start)..window.end.min(code.end));
+            }
+        }
+    }
+
+    /// Copies the tables and the files of the code objects that have one of `addresses`.
+    fn code_objects(&mut self, addresses: impl Iterator<Item = u64>) {
+        let program = self.program;
+        let used = addresses.filter_map(|address| program.object_at(address));
         let used: HashSet<_> = used.map(|object| object.load_address).collect();
         let mut files = Vec::new();
         for object in program.objects.iter().filter(|object| used.contains(&object.load_address)) {
-            object.constant_parts().for_each(|part| self.copy(part));
+            object.tables().for_each(|part| self.copy(part));
             match object.file.as_ref().map(|file| (&file.origin, file.bytes())) {
                 Some((&Origin::Memory(address), bytes)) => self.image.add(address, bytes),
                 Some((_, bytes)) => files.push((object.load_address, bytes)),
                 None => {}
             }
-        }
-        // A PC outside every code object may point at the user's data.
-        if !self.redact {
-            let strays = waves.iter().filter(|wave| program.object_at(wave.site()).is_none());
-            let windows: HashSet<_> = strays.map(|wave| program.window(wave)).collect();
-            windows.into_iter().for_each(|window| self.copy(window));
         }
         let extras = Extras {
             redacted: self.redact || self.process.redacted,

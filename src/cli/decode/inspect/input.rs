@@ -1,5 +1,6 @@
 //! Opens what `inspect` is given.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -148,12 +149,17 @@ impl InputArgs {
             let open = |path: &PathBuf| Source::open(path, Wanted::Anything, progress).map(Rc::new);
             self.code_object.iter().map(open).collect::<Result<_, _>>()
         })?;
-        Ok(Search { sysroot: self.sysroot.clone(), files })
+        Ok(Search { follows_paths: true, sysroot: self.sysroot.clone(), files })
     }
 }
 
 fn explain(error: Error) -> anyhow::Error {
-    match error {
+    match &error {
+        Error::NotACore { file }
+            if fs::metadata(file).is_ok_and(|f| f.is_file() && f.len() == 0) =>
+        {
+            anyhow::anyhow!("{file} is empty; a full disk or `ulimit -c` can cause that")
+        }
         Error::NotACore { .. } => anyhow::anyhow!(
             "{error}; a bare save area goes alone and needs --target, and a program or code \
              object goes after --code-object"

@@ -5,9 +5,11 @@ mod arguments;
 mod devices;
 mod input;
 mod json;
+mod list;
 mod phrases;
 mod raw;
 mod registers;
+mod site;
 mod summary;
 
 use std::collections::HashSet;
@@ -148,8 +150,8 @@ impl Args {
         });
         // Damage often explains why a wave that was asked for is not there.
         complain(&job, &findings);
-        printed?;
-        Ok(Outcome::problem_if(job.damage().next().is_some() || !findings.refused.is_empty()))
+        Outcome::problem_if(job.damage().next().is_some() || !findings.refused.is_empty())
+            .after(printed)
     }
 }
 
@@ -180,7 +182,7 @@ impl Report<'_> {
     fn print_details(&self, out: &mut dyn Write) -> io::Result<()> {
         let Show { list, registers, lds, args, raw, address, style, .. } = *self.show;
         if list {
-            summary::list(out, self)?;
+            list::print(out, self)?;
         }
         if let Some(address) = address {
             address::print(out, self, address)?;
@@ -217,7 +219,16 @@ impl Report<'_> {
         }
         let waves = self.chosen.iter().map(|subject| subject.wave);
         let image = cwsr_dump::write::extract(program, waves, redact)?;
-        files::write_with(path, |out| Ok(image.write(out)?))
+        files::write_with(path, |out| Ok(image.write(out)?))?;
+        let workgroups: HashSet<_> = self.chosen.iter().map(Subject::workgroup_key).collect();
+        let workgroups = phrases::count(workgroups.len(), "workgroup");
+        terminal::note(match redact {
+            true => format!("the extract has {workgroups} and the code objects, but no data"),
+            false => format!(
+                "the extract has {workgroups}, the code objects, and data that --redact leaves out"
+            ),
+        });
+        Ok(())
     }
 }
 

@@ -4,11 +4,13 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use cwsr_dump::StopReasons;
-use cwsr_dump::code::{Frame, Name};
+use cwsr_dump::code::{Frame, Name, Place};
 use cwsr_dump::report::{Position, State, Subject};
 
 use crate::cli::terminal::Printable;
 
+/// The most characters of a source line.
+pub const LINE_WIDTH: usize = 100;
 /// Templates make names of thousands of characters.
 const LONGEST_NAME: usize = 80;
 
@@ -93,6 +95,12 @@ pub fn source(frame: &Frame) -> Option<String> {
             .filter(|&line| line != 0)
             .map_or(file.to_string(), |line| format!("{file}:{line}")),
     )
+}
+
+/// The innermost source line, without its folder.
+pub fn brief_source(place: Option<&Place>) -> String {
+    let source = place.and_then(|place| source(place.frames.first()?));
+    source.unwrap_or_default().rsplit('/').next().unwrap_or_default().to_owned()
 }
 
 /// Where a wave ran, and as what part of its grid.

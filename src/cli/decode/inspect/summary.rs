@@ -2,24 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
-use std::path::Path;
 
-use cwsr_dump::code::Frame;
+use cwsr_dump::format::exception_names;
 use cwsr_dump::report::{self, Group, State, Subject};
 
-use super::phrases::{self, count, joined};
-use super::{Report, devices};
+use super::phrases::{self, LINE_WIDTH, count, joined};
+use super::{Report, devices, site};
 use crate::cli::terminal::{BAD, DOUBTFUL, Printable, STRONG};
 
-/// What fits on a screen: groups in full, groups of one line, and the lines of a listing.
+/// What fits on a screen: groups in full, and groups of one line.
 const FULL_GROUPS: usize = 3;
 const BRIEF_GROUPS: usize = 6;
-const INSTRUCTIONS_BEFORE: usize = 2;
-const INSTRUCTIONS_BEFORE_NEAR: usize = 4;
-const INSTRUCTIONS_AFTER: usize = 1;
-const INLINED_FRAMES: usize = 4;
 const NAMED_PROCESSES: usize = 3;
-const LINE_WIDTH: usize = 100;
 
 pub fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     headline(out, report)?;
@@ -35,7 +29,20 @@ pub fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         print_group(out, report, group)?;
     }
     print_rest(out, rest)?;
-    devices::print(out, report)
+    devices::print(out, report)?;
+    groups.first().map_or(Ok(()), |gravest| print_next_steps(out, gravest))
+}
+
+fn print_next_steps(out: &mut dyn Write, Group { state, sample, .. }: &Group) -> io::Result<()> {
+    if *state == State::Running {
+        return Ok(());
+    }
+    let args = if sample.dispatch().is_some() { " --args" } else { "" };
+    write!(out, "\nNext: --wave {} --registers{args}", sample.number)?;
+    if sample.wave.has_memory_fault() {
+        write!(out, ", or --address with the address in the kernel's log")?;
+    }
+    writeln!(out)
 }
 
 /// How many waves there are, and how many of them faulted.
@@ -67,6 +74,12 @@ pub fn headline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         0 if chosen == total => writeln!(out, "; no wave shows a fault")?,
         0 => writeln!(out, "; no chosen wave shows a fault")?,
         _ => writeln!(out, "; {BAD}{faults} faulted{BAD:#}")?,
+    }
+    // A bad packet, for one, fails before any wave runs.
+    let masks = processes.iter().map(|process| process.exceptions());
+    let reported = exception_names(masks.fold(0, |all, mask| all | mask));
+    if faults == 0 && chosen == total && !reported.is_empty() {
+        writeln!(out, "The driver reports {BAD}{}{BAD:#}.", joined(reported, ", "))?;
     }
     caveats(out, report)
 }
@@ -104,9 +117,14 @@ fn print_group(out: &mut dyn Write, report: &Report, group: &Group) -> io::Resul
         }
     }
     writeln!(out)?;
-    place(out, report, sample)?;
+    site::print(out, report, sample)?;
     let lead = if group.waves == 1 { "wave" } else { "for example wave" };
-    writeln!(out, "  {lead} {}: {}", sample.number, phrases::identity(sample, report.has_ranks()))
+    writeln!(
+        out,
+        "  {lead} {}: {}",
+        sample.number,
+        phrases::identity(sample, group.ranks.len() > 1)
+    )
 }
 
 /// What introduces one wave's registers.
@@ -114,7 +132,7 @@ pub fn wave(out: &mut dyn Write, report: &Report, subject: &Subject) -> io::Resu
     writeln!(out, "\n{STRONG}Wave {}{STRONG:#}: {}", subject.number, heading(subject))?;
     writeln!(out, "  {}", phrases::identity(subject, report.has_ranks()))?;
     writeln!(out, "  {}", subject.wave.shape)?;
-    place(out, report, subject)
+    site::print(out, report, subject)
 }
 
 fn heading(subject: &Subject) -> String {
@@ -129,63 +147,6 @@ fn heading(subject: &Subject) -> String {
     format!("{style}{}{style:#}{kernel}", phrases::state(state))
 }
 
-/// The source lines and instructions of a wave's site.
-fn place(out: &mut dyn Write, report: &Report, subject: &Subject) -> io::Result<()> {
-    let (wave, position) = (subject.wave, phrases::position(subject));
-    print_frames(out, report, subject.site().map_or(&[], |place| &place.frames))?;
-    let is_near = !wave.trapped && State::of(wave) != State::Running && wave.flagged.is_imprecise();
-    let pc = format!("{:#x}", wave.pc);
-    let mut line = match wave.trapped {
-        true => format!("s_trap at {position}, just before pc {pc}"),
-        false if position == pc => format!("pc {pc}"),
-        false => format!("pc {pc} = {position}"),
-    };
-    if is_near {
-        line += " (only near the culprit, which ran a little earlier)";
-    }
-    writeln!(out, "  {line}")?;
-    let before = if is_near { INSTRUCTIONS_BEFORE_NEAR } else { INSTRUCTIONS_BEFORE };
-    for instruction in subject.program.listing(wave, before, INSTRUCTIONS_AFTER) {
-        let (address, text) = (instruction.address, instruction.text);
-        match address == wave.site() {
-            true => writeln!(out, "  {STRONG}=> {address:#x}  {text}{STRONG:#}")?,
-            false => writeln!(out, "     {address:#x}  {text}")?,
-        }
-    }
-    Ok(())
-}
-
-fn print_frames(out: &mut dyn Write, report: &Report, frames: &[Frame]) -> io::Result<()> {
-    let most = if report.show.all { usize::MAX } else { INLINED_FRAMES };
-    // The innermost frames tell what went wrong, and the outermost where in the user's own code.
-    let skipped = most / 2..frames.len().saturating_sub(most / 2);
-    for (depth, frame) in frames.iter().enumerate() {
-        let Some(source) = phrases::source(frame) else { continue };
-        if skipped.len() > 1 && skipped.contains(&depth) {
-            if depth == skipped.start {
-                writeln!(out, "  ... {} more inlined calls", skipped.len())?;
-            }
-            continue;
-        }
-        let lead = if depth == 0 { "at" } else { "inlined at" };
-        let function = frame.function.as_ref().map(phrases::short_name);
-        let function = function.map_or(String::new(), |name| format!(" in {name}"));
-        write!(out, "  {lead} {STRONG}{source}{STRONG:#}{function}")?;
-        let text = frame.file.as_ref().zip(frame.line);
-        match text.and_then(|(file, line)| report.search.source_line(Path::new(file), line)) {
-            Some(text) => writeln!(out, ":  {}", phrases::shortened(&text, LINE_WIDTH))?,
-            None => writeln!(out)?,
-        }
-    }
-    Ok(())
-}
-
-/// The innermost source line, without its folder.
-fn brief_source(subject: &Subject) -> String {
-    let source = subject.site().and_then(|place| phrases::source(place.frames.first()?));
-    source.unwrap_or_default().rsplit('/').next().unwrap_or_default().to_owned()
-}
-
 fn print_rest(out: &mut dyn Write, groups: &[Group]) -> io::Result<()> {
     if groups.is_empty() {
         return Ok(());
@@ -195,7 +156,11 @@ fn print_rest(out: &mut dyn Write, groups: &[Group]) -> io::Result<()> {
         ["waves", "state", "kernel", "at", "source", "instruction", "sample"].map(String::from),
     ];
     for Group { state, sample, waves, .. } in shown {
-        let instruction = sample.program.listing(sample.wave, 0, 0).pop();
+        let instruction = sample
+            .program
+            .listing(sample.wave)
+            .into_iter()
+            .find(|own| own.range.start == sample.wave.site());
         let position = phrases::position(sample);
         let kernel = phrases::kernel(sample, phrases::short_name).unwrap_or_default();
         let name = sample.kernel().map_or(phrases::UNNAMED.into(), phrases::short_name);
@@ -205,7 +170,7 @@ fn print_rest(out: &mut dyn Write, groups: &[Group]) -> io::Result<()> {
             phrases::state(*state),
             phrases::shortened(&kernel, LINE_WIDTH / 3),
             phrases::shortened(offset.unwrap_or(&position), LINE_WIDTH / 3),
-            brief_source(sample),
+            phrases::brief_source(sample.site()),
             instruction.map_or(String::new(), |own| phrases::shortened(&own.text, LINE_WIDTH / 2)),
             format!("wave {}", sample.number),
         ]);
@@ -223,33 +188,4 @@ fn print_rest(out: &mut dyn Write, groups: &[Group]) -> io::Result<()> {
         writeln!(out, "  and {places} with {waves}{faults}; --all shows every group in full")?;
     }
     Ok(())
-}
-
-/// One line for each chosen wave.
-pub fn list(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let row = |subject: &Subject| {
-        let (wave, position) = (subject.wave, phrases::position(subject));
-        let pc = format!("{:#x}", wave.pc);
-        let known = |value: Option<String>| value.unwrap_or_default();
-        [
-            subject.number.to_string(),
-            known(report.has_ranks().then(|| Printable(subject.process().name()).to_string())),
-            known(subject.queue().map(|queue| queue.id.to_string())),
-            known(wave.spec().area.several_xccs.then(|| wave.xcc.to_string())),
-            known(
-                wave.launch
-                    .map(|own| format!("({}) {}", joined(own.workgroup, ","), own.wave_in_group)),
-            ),
-            phrases::state(State::of(wave)),
-            format!("{:#x}", wave.exec),
-            pc.clone(),
-            known((position != pc).then_some(position)),
-            brief_source(subject),
-        ]
-    };
-    let heading =
-        ["wave", "process", "queue", "XCC", "workgroup", "state", "exec", "pc", "at", "source"];
-    let rows = [heading.map(String::from)].into_iter().chain(report.chosen.iter().map(row));
-    writeln!(out)?;
-    phrases::table(out, &rows.collect::<Vec<_>>())
 }

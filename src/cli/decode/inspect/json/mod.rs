@@ -193,12 +193,24 @@ fn surroundings(program: &Program, address: u64) -> Vec<Value> {
 
 fn group(group: &Group) -> Value {
     let sample = &group.sample;
+    let instructions = sample.program.listing(sample.wave).into_iter().map(|own| {
+        let place = sample.program.place(own.range.start).filter(|_| own.is_suspect);
+        json!({
+            "address": Hex(own.range.start),
+            "text": own.text,
+            "suspect": own.is_suspect,
+            "frames": wave::frames(place),
+        })
+    });
     json!({
         "state": wave::state_name(group.state),
         "stop_reason": wave::reason_names(sample.wave.stop_reasons()),
         "kernel": sample.kernel().map(|name| name.symbol()),
         "pc": Hex(sample.wave.pc),
+        "site": Hex(sample.wave.site()),
+        "imprecise": sample.wave.is_imprecise(),
         "frames": wave::frames(sample.site()),
+        "instructions": instructions.collect::<Vec<_>>(),
         "wave_count": group.waves,
         "processes": group.ranks,
         "sample": sample.number,
