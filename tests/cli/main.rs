@@ -4,6 +4,7 @@ mod assemble;
 mod build;
 mod check;
 mod decode;
+mod limits;
 mod package;
 #[path = "../support/mod.rs"]
 mod support;
