@@ -96,7 +96,11 @@ impl Family {
 }
 
 /// Reads a chip's name, or a family's name as [`Family::target`].
+///
+/// A chip may be written as ROCm prints it, such as `amdgcn-amd-amdhsa--gfx90a:xnack-`.
 pub fn parse_target(name: &str) -> Result<Target, UnknownTarget> {
+    let name = name.strip_prefix("amdgcn-amd-amdhsa--").unwrap_or(name);
+    let name = name.split_once(':').map_or(name, |(chip, _features)| chip);
     if let Some(family) = Family::all().find(|family| family.name().eq_ignore_ascii_case(name)) {
         return Ok(family.target());
     }

@@ -41,7 +41,7 @@ fn each_format_holds_the_handler_and_names_its_licence() {
 #[test]
 fn the_elf_file_has_the_chosen_chip_and_the_handlers_labels() {
     let scratch = Scratch::new();
-    scratch.cwsr("build -t gfx1032 -o h.elf").exits(0);
+    scratch.cwsr("build -t amdgcn-amd-amdhsa--gfx1032:xnack- -o h.elf").exits(0);
     let listing = scratch.cwsr("disasm h.elf").exits(0).stdout;
     assert!(listing.starts_with("// cwsr_trap_gfx10_hex for gfx1032\n"));
     assert!(listing.lines().any(|line| line.contains("restore") && line.ends_with(':')));
