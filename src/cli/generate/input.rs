@@ -177,6 +177,7 @@ pub fn amdkfd_folder(folder: &Path) -> PathBuf {
 
 /// The size limits of the driver whose header is at `header`; none if its files are not there.
 pub fn limits_beside(header: &Path) -> Result<DriverLimits> {
+    let header = header.canonicalize().unwrap_or_else(|_| header.to_owned());
     let paths = DriverLimits::FILES.map(|name| header.with_file_name(name));
     let texts = paths.iter().filter(|path| path.is_file()).map(|path| files::read_text(path));
     Ok(DriverLimits::parse(&texts.collect::<Result<Vec<_>>>()?.join("\n")))

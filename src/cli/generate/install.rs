@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use cwsr_arch::Family;
-use cwsr_blob::{DriverLimits, Header, Identity, Mark};
+use cwsr_blob::{DriverLimits, Header, Identity, Kind, Mark};
 use cwsr_isa::{Code, Target};
 use rayon::iter::Either;
 use rayon::prelude::*;
@@ -21,6 +21,9 @@ pub fn run(tree: &Path, target: Option<Target>) -> Result<Built> {
     let path = input::file_of(tree)?;
     let name = path.display().to_string();
     let text = files::read(&path, files::TEXT_LIMIT)?;
+    if matches!(Kind::of(&text), Kind::Elf | Kind::Raw) && !text.is_empty() {
+        bail!("{name} is not text: --into takes a kernel tree, its amdkfd folder or its header");
+    }
     let header = Header::parse(&text).context(name.clone())?;
     let limits = input::limits_beside(&path)?;
 

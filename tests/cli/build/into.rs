@@ -63,6 +63,13 @@ fn an_array_over_the_trees_limit_is_refused_and_the_others_are_not() {
 }
 
 #[test]
+fn a_compiled_file_is_no_tree() {
+    let scratch = Scratch::new();
+    scratch.cwsr("build -t gfx10 -o driver.o").exits(0);
+    scratch.refuses("build -t gfx10 --into driver.o", "driver.o is not text");
+}
+
+#[test]
 fn an_array_with_another_record_is_refused() {
     let scratch = tree();
     // arcturus keeps AccVGPRs behind the VGPRs, so gfx9's handler puts all else too low.
