@@ -17,13 +17,17 @@
 //! use cwsr::generate::{Asm, S, gcn, ttmp};
 //!
 //! const TMA: S<2> = ttmp(14);
+//!
 //! let mut a = Asm::new("gfx90a".parse()?);
 //! a.set_temporaries([ttmp(2), ttmp(3)]);
 //! let count = a.temp::<1>("trap count");
+//! let done = a.label("done");
 //! gcn! { a;
 //!     s_load_b32 count, TMA => offset(8), coherent;
 //!     s_add_u32 count, count, 1;
+//!     s_cbranch_scc1 done;
 //!     s_store_dword count, TMA => offset(8), coherent;
+//!     bind done;
 //!     s_endpgm;
 //! }
 //! let code = a.finish()?;

@@ -132,3 +132,11 @@ fn no_cost_rises() {
         assert!(!has_risen, "{name:?} costs more than {allowed:?}; the costs are now:\n{table}");
     }
 }
+
+#[test]
+fn the_example_of_the_macros_page_is_the_one_that_a_doctest_runs() {
+    let (_, rest) = include_str!("../docs/macros.md").split_once("```rust\n").unwrap();
+    let (example, _) = rest.split_once("```").unwrap();
+    let doctests = include_str!("../src/generate.rs").replace("//! ", "").replace("//!", "");
+    assert!(doctests.contains(example));
+}

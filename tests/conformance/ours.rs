@@ -11,6 +11,8 @@ use cwsr::{Code, Family};
 use cwsr_arch::Spec;
 use cwsr_verify::{Workload, interchange, layout_changes, layouts};
 
+use crate::package::scratch::Scratch;
+use crate::support::repository;
 use crate::witness::{Kernel, kernel, kernels, llvm};
 
 /// Each of the kernel's arrays, with ours for the same family.
@@ -84,6 +86,21 @@ fn ours_cost_a_fraction_of_amds() {
     }
 }
 
+#[test]
+fn the_docs_have_the_table_of_costs_that_verify_prints() {
+    let scratch = Scratch::with_amdkfd(&kernel("7.x"));
+    let packed = scratch.cwsr("pack amdkfd -o amd.h").exits(0).stdout;
+    if !packed.lines().all(|array| array.contains("7.3.8")) {
+        println!("skipped: the table is for the arrays of Linux 7.3.8, and these differ");
+        return;
+    }
+    scratch.cwsr("build --all -o ours.h").exits(0);
+    let printed = scratch.cwsr("verify ours.h --against amd.h --cost").exits(0).stdout;
+    let table = printed.split("\n\n").find(|block| block.starts_with('|')).unwrap();
+    let page = fs::read_to_string(repository("docs/handler.md")).unwrap();
+    assert!(page.contains(table), "docs/handler.md should have:\n{table}");
+}
+
 /// AMD's arrays have run on hardware, so a rule that they break is either wrong or only advice.
 #[test]
 fn amds_arrays_break_only_the_hazard_rules_that_are_advice() {
@@ -148,10 +165,10 @@ fn most_in_flight(listing: &str, prefixes: [&str; 2]) -> usize {
 /// The evidence that `docs/handler.md` gives for what AMD's handlers never do.
 #[test]
 fn compiled_kernels_do_what_ours_relies_on() {
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/relied-on.cl");
+    let source = repository("fixtures/relied-on.cl");
     for family in Family::all() {
         let mut clang = llvm("clang");
-        clang.args(["-O2", "-S", "-o-", "-nogpulib", "--target=amdgcn-amd-amdhsa", source]);
+        clang.args(["-O2", "-S", "-o-", "-nogpulib", "--target=amdgcn-amd-amdhsa"]).arg(&source);
         let output = clang.arg(format!("-mcpu={}", family.target())).output().unwrap();
         let text = String::from_utf8(output.stdout).unwrap();
         for spellings in [
