@@ -96,7 +96,7 @@ fn transfer_rows(a: &mut Asm, window: &mut Window, column: Option<S<1>>) {
     let can_leave_a_row = !spec.allocation.lds_step.is_multiple_of(accesses.rows_each * row_bytes);
     // VALU can read M0 without spoiling its later writes.
     let start = if spec.has(Errata::VALU_READ_THEN_SGPR_WRITE) { M0 } else { window.temp };
-    // A jump lets LDS accesses and stores overtake each other here, and they share the window.
+    // With this erratum, LDS reads and stores of the window can swap places across a jump.
     let keep_order = |a: &mut Asm| {
         if spec.has(Errata::LDS_BRANCH_VECTOR_MEMORY) {
             gcn! { a; wait_for &[Counter::Stores]; }

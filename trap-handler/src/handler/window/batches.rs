@@ -7,8 +7,9 @@ use crate::{Asm, LabelId, Source32, gcn};
 impl Window {
     /// Moves the `left` rows from `next` and `offset` on through the window. `left` must not be 0.
     ///
-    /// `copy` fills the window on a save and empties it on a restore. `prepare` and `finish` enclose it.
-    /// Returns the start of the loop. Rows that do not fill an instruction of `copy` stay in `left`.
+    /// `copy` fills the window on a save and empties it on a restore, between `prepare` and
+    /// `finish`. Rows that do not fill an instruction of `copy` stay in `left`. Returns the start
+    /// of the loop.
     pub fn stage(
         &mut self,
         a: &mut Asm,
