@@ -236,7 +236,10 @@ fn read_at(_: &File, _: &mut [u8], _: u64) -> bool {
 mod tests {
     use super::*;
 
-    fn memory(files: &[(&str, &[(u64, u64, u64)])]) -> Memory {
+    /// A file's content, and the address, length and offset of each of its segments.
+    type Described<'a> = (&'a str, &'a [(u64, u64, u64)]);
+
+    fn memory(files: &[Described]) -> Memory {
         let mut memory = Memory::default();
         for &(content, segments) in files {
             let segments =
