@@ -185,3 +185,14 @@ fn an_empty_core_in_a_folder_is_damage() {
     folder.put("gpucore.12", "");
     assert_says(&folder.inspect(".").exits(1).stderr, "gpucore.12: it has the name of a core");
 }
+
+#[cfg(unix)]
+#[test]
+fn more_compressed_cores_than_descriptors_are_read() {
+    let (folder, core) = (Folder::with(&[]), zstd(&dumps::bytes("gfx90a-no-ttmps.core")));
+    (0..200).for_each(|rank| folder.put(&format!("{rank}.zst"), &core));
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", "ulimit -n 150 && exec \"$0\" inspect .", env!("CARGO_BIN_EXE_cwsr")]);
+    let run = Run::from(shell.current_dir(folder.path("")).output().unwrap()).exits(0);
+    assert_says(&run.stdout, "200 processes: 1200 waves");
+}

@@ -27,7 +27,7 @@ fn the_summary_stays_one_screen() {
         folder.put(name, dumps::bytes(&format!("{name}.core")));
     }
     let summary = folder.inspect(".").exits(0).stdout;
-    assert!(summary.lines().count() <= 55, "{summary}");
+    assert!(summary.lines().count() <= 60, "{summary}");
     assert_says(&summary, "of them faulted; --all shows");
     assert!(folder.inspect(". --all").stdout.matches("memory_violation in").count() >= 10);
 }

@@ -9,13 +9,14 @@ use crate::{StopReason, Wave, Words};
 
 /// How many instructions a listing has before and after the site.
 const BEFORE: usize = 2;
+/// For a late error with no suspects to show.
 const BEFORE_IMPRECISE: usize = 4;
 const AFTER: usize = 1;
 /// How many of the memory accesses before a fault are shown, and from how far back.
 const SUSPECTS: usize = 3;
-const SUSPECT_BYTES: u64 = 1024;
+const SUSPECT_BYTES: u64 = 384;
 /// How far back decoding begins in a long function. It falls into step within a few instructions.
-const RUN_UP_BYTES: u64 = SUSPECT_BYTES + 256;
+const RUN_UP_BYTES: u64 = SUSPECT_BYTES + 128;
 /// Enough for the instruction at the site and those after it.
 const AHEAD_BYTES: u64 = 64;
 
@@ -31,30 +32,36 @@ pub struct Instruction {
 }
 
 /// An instruction in its place.
-struct Step {
+struct Step<'a> {
     address: u64,
     decoded: Decoded,
-    words: Vec<u32>,
+    words: &'a [u32],
 }
 
 impl Program<'_> {
     /// The instruction at `wave`'s [`Wave::site`] with its neighbours, and before them the suspects
     /// of a memory fault. It is empty if neither the dump nor a file has the code.
     pub fn listing(&self, wave: &Wave) -> Vec<Instruction> {
-        let steps = self.steps(wave).unwrap_or_default();
+        let (start, words) = self.words(self.window(wave), wave.site()).unwrap_or_default();
+        let steps = steps(wave, start, &words).unwrap_or_default();
         let at_site = steps.partition_point(|step| step.address < wave.site());
         let suspects = suspects(wave, &steps[..at_site]);
-        let before = if wave.is_imprecise() { BEFORE_IMPRECISE } else { BEFORE };
+        let before =
+            if wave.is_imprecise() && suspects.is_empty() { BEFORE_IMPRECISE } else { BEFORE };
         let neighbours = at_site.saturating_sub(before)..=at_site + AFTER;
-        let shown = steps.iter().enumerate().filter_map(|(index, step)| {
-            let is_suspect = suspects.contains(&step.address);
-            (is_suspect || neighbours.contains(&index)).then(|| Instruction {
-                range: step.address..step.address.saturating_add(step.words.len() as u64 * 4),
-                text: step.text(wave.target),
-                is_suspect,
-            })
-        });
-        shown.collect()
+        let is_suspect =
+            |index| steps.get(index).is_some_and(|own: &Step| suspects.contains(&own.address));
+        let is_wanted = |index: usize| is_suspect(index) || neighbours.contains(&index);
+        // A gap of one instruction takes as much room as the instruction.
+        let is_between = |index: usize| index > 0 && is_wanted(index - 1) && is_wanted(index + 1);
+        let shown =
+            steps.iter().enumerate().filter(|&(index, _)| is_wanted(index) || is_between(index));
+        let instruction = |(index, step): (usize, &Step)| Instruction {
+            range: step.address..step.address.saturating_add(size_of_val(step.words) as u64),
+            text: step.text(wave.target),
+            is_suspect: is_suspect(index),
+        };
+        shown.map(instruction).collect()
     }
 
     /// The addresses that [`Self::listing`] reads.
@@ -65,27 +72,6 @@ impl Program<'_> {
         let start = (function.map(|function| function.start).or(entry))
             .filter(|&start| start <= site && start.is_multiple_of(4));
         start.unwrap_or(0).max(site.saturating_sub(RUN_UP_BYTES))..site.saturating_add(AHEAD_BYTES)
-    }
-
-    /// The instructions of `wave`'s window, in step with its site.
-    fn steps(&self, wave: &Wave) -> Option<Vec<Step>> {
-        let (start, words) = self.words(self.window(wave), wave.site())?;
-        let at_site = ((wave.site() - start) / 4) as usize;
-        if words[at_site..].iter().all(|&word| word == 0) {
-            return None;
-        }
-        let decode_from = |first: usize| {
-            let rest = cwsr_isa::decode_all(wave.target, &words[first..]);
-            rest.map(move |(at, decoded)| (first + at, decoded))
-        };
-        // Instructions differ in length, so only a run that ends on the site is in step.
-        let reaches_site = |&first: &usize| decode_from(first).any(|(at, _)| at == at_site);
-        let steps = decode_from((0..=at_site).find(reaches_site)?).map(|(at, decoded)| Step {
-            address: start + at as u64 * 4,
-            decoded,
-            words: words[at..].iter().take(decoded.len).copied().collect(),
-        });
-        Some(steps.collect())
     }
 
     /// The words of `window` that the dump or the ELF file has without a hole up to `site`, and
@@ -111,6 +97,24 @@ impl Program<'_> {
     }
 }
 
+/// The instructions in the `words` at `start`, in step with `wave`'s site.
+fn steps<'a>(wave: &Wave, start: u64, words: &'a [u32]) -> Option<Vec<Step<'a>>> {
+    let at_site = ((wave.site() - start) / 4) as usize;
+    // Memory that was never written is no code.
+    words.get(at_site..)?.iter().find(|&&word| word != 0)?;
+    let decode_from = |first: usize| -> Vec<_> {
+        let step = |(at, decoded): (usize, Decoded)| Step {
+            address: start + (first + at) as u64 * 4,
+            decoded,
+            words: &words[first + at..][..decoded.len],
+        };
+        cwsr_isa::decode_all(wave.target, &words[first..]).map(step).collect()
+    };
+    // Instructions differ in length, so only a run that meets the site is in step.
+    let meets_site = |run: &Vec<Step>| run.iter().any(|step| step.address == wave.site());
+    (0..=at_site).map(decode_from).find(meets_site)
+}
+
 /// The addresses of the last accesses that run straight into the site of a memory fault.
 fn suspects(wave: &Wave, earlier: &[Step]) -> Vec<u64> {
     const LEAVES: [&str; 6] =
@@ -133,7 +137,7 @@ fn suspects(wave: &Wave, earlier: &[Step]) -> Vec<u64> {
         .collect()
 }
 
-impl Step {
+impl Step<'_> {
     fn text(&self, target: Target) -> String {
         let Decoded { len, name, partner, inst } = self.decoded;
         if let Some(inst) = inst {

@@ -9,6 +9,9 @@ use super::pair::{self, Partner};
 use super::{Core, Overrides, Progress, Source, Wanted, process};
 use crate::{Damage, Error, Process, limits};
 
+/// Well below the descriptors that any system gives a process.
+const MOST_OPEN_FILES: usize = 128;
+
 /// The processes of one job.
 #[derive(Default)]
 pub struct Job {
@@ -44,7 +47,15 @@ pub fn open_cores(
 ) -> Result<Job, Error> {
     let (mut found, mut unreadable, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     let mut is_new = |path: &Path| seen.insert(fs::canonicalize(path).unwrap_or(path.to_owned()));
-    let mut open = |path: &Path| Core::parse(Source::open(path, Wanted::Core, progress)?);
+    let mut opened = 0;
+    let mut open = |path: &Path| {
+        let mut source = Source::open(path, Wanted::Core, progress)?;
+        opened += 1;
+        if opened > MOST_OPEN_FILES {
+            source.close();
+        }
+        Core::parse(source)
+    };
     for path in paths.iter().map(AsRef::as_ref) {
         if !path.is_dir() {
             found.extend(is_new(path).then(|| open(path)).transpose()?);

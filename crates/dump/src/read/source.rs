@@ -34,12 +34,18 @@ enum Bytes {
     Owned(Vec<u8>),
 }
 
+/// The file behind a map. Reading a little of each page from it keeps the pages out of our memory.
+enum Backing {
+    /// It is not kept open, since a job can have thousands.
+    Named(PathBuf),
+    Temporary(File),
+}
+
 /// One input, with random access.
 pub struct Source {
     name: String,
     bytes: Bytes,
-    /// The file that `bytes` maps. It is not kept open, since a job can have thousands.
-    path: Option<PathBuf>,
+    backing: Option<Backing>,
     /// Why the decompression ended early.
     cut_short: Option<String>,
 }
@@ -47,7 +53,7 @@ pub struct Source {
 impl Source {
     /// Bytes that are already in memory.
     pub fn from_bytes(name: &str, bytes: Vec<u8>) -> Self {
-        Self { name: name.to_owned(), bytes: Bytes::Owned(bytes), path: None, cut_short: None }
+        Self { name: name.to_owned(), bytes: Bytes::Owned(bytes), backing: None, cut_short: None }
     }
 
     /// Maps a regular file as it is. It never opens a pipe or a device, which could block.
@@ -56,7 +62,7 @@ impl Source {
             return Err(io::Error::other("it is not a regular file"));
         }
         let (name, bytes) = (path.display().to_string(), map(&File::open(path)?)?);
-        Ok(Self { name, bytes, path: Some(path.to_owned()), cut_short: None })
+        Ok(Self { name, bytes, backing: Some(Backing::Named(path.to_owned())), cut_short: None })
     }
 
     /// Opens a file, a pipe or `-`. What is compressed or cannot be mapped goes to a sparse
@@ -105,7 +111,8 @@ impl Source {
         };
         let mut file = temporary_file()?;
         let cut_short = spool(plain, &mut file, limit)?.map(|error| error.to_string());
-        Ok(Some(Self { name: name.to_owned(), bytes: map(&file)?, path: None, cut_short }))
+        let (bytes, backing) = (map(&file)?, Some(Backing::Temporary(file)));
+        Ok(Some(Self { name: name.to_owned(), bytes, backing, cut_short }))
     }
 
     /// What messages call it.
@@ -128,7 +135,15 @@ impl Source {
     }
 
     pub(crate) fn reopen(&self) -> Option<File> {
-        File::open(self.path.as_ref()?).ok()
+        match self.backing.as_ref()? {
+            Backing::Named(path) => File::open(path).ok(),
+            Backing::Temporary(file) => file.try_clone().ok(),
+        }
+    }
+
+    /// Gives up the descriptor of a temporary file. Its content stays mapped.
+    pub(crate) fn close(&mut self) {
+        self.backing.take_if(|backing| matches!(backing, Backing::Temporary(_)));
     }
 
     pub(crate) fn damage(&self) -> Option<Damage> {

@@ -14,7 +14,7 @@ use super::phrases::{self, count, joined};
 use crate::cli::terminal::{BAD, Printable, STRONG};
 
 /// The tree's share of the screen.
-const MOST_LINES: usize = 12;
+const MOST_LINES: usize = 10;
 const MOST_CHILDREN: usize = 3;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -10,8 +10,10 @@ use super::phrases::{self, LINE_WIDTH, count, joined};
 use super::{Report, devices, site};
 use crate::cli::terminal::{BAD, DOUBTFUL, Printable, STRONG};
 
-/// What fits on a screen: groups in full, and groups of one line.
-const FULL_GROUPS: usize = 3;
+/// So few groups are always shown in full.
+const FEW_GROUPS: usize = 3;
+/// What else fits on a screen: the lines of the groups in full, and groups of one line.
+const FULL_LINES: usize = 32;
 const BRIEF_GROUPS: usize = 6;
 const NAMED_PROCESSES: usize = 3;
 
@@ -19,16 +21,24 @@ pub fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     headline(out, report)?;
     let groups = report::groups(report.chosen);
     let notable = groups.iter().take_while(|group| group.state != State::Running).count();
-    let in_full = match notable {
-        _ if report.show.all || groups.len() <= FULL_GROUPS => groups.len(),
-        0 => FULL_GROUPS - 1,
-        _ => notable.min(FULL_GROUPS),
+    let shows_all = report.show.all || groups.len() <= FEW_GROUPS;
+    let wanted = match notable {
+        _ if shows_all => groups.len(),
+        0 => FEW_GROUPS - 1,
+        _ => notable,
     };
-    let (full, rest) = groups.split_at(in_full);
-    for group in full {
-        print_group(out, report, group)?;
+    let (mut in_full, mut lines) = (0, 0);
+    for group in &groups[..wanted] {
+        let mut text = Vec::new();
+        print_group(&mut text, report, group)?;
+        lines += text.iter().filter(|&&byte| byte == b'\n').count();
+        if lines > FULL_LINES && in_full > 0 && !shows_all {
+            break;
+        }
+        out.write_all(&text)?;
+        in_full += 1;
     }
-    print_rest(out, rest)?;
+    print_rest(out, &groups[in_full..])?;
     devices::print(out, report)?;
     groups.first().map_or(Ok(()), |gravest| print_next_steps(out, gravest))
 }
