@@ -3,6 +3,7 @@
 import re
 import struct
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,7 +25,12 @@ class Answer(NamedTuple):
 
 def run(chip: str, options: Sequence[str], text: str) -> subprocess.CompletedProcess[bytes]:
     command = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", *options]
-    return subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+    # LLVM writes each complaint in many pieces, which is slow through a pipe.
+    with tempfile.TemporaryFile() as complaints:
+        done = subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, stderr=complaints, check=False)
+        complaints.seek(0)
+        done.stderr = complaints.read()
+    return done
 
 
 def chips() -> list[str]:
@@ -58,6 +64,9 @@ def ask(chip: str, options: Sequence[str], lines: Sequence[str], marker: str) ->
         answers.append(Answer(found[1], (found[2].count(",") + 1) // 4) if found else None)
     if len(answers) != len(lines):
         raise RuntimeError(f"llvm-mc answered {len(answers)} of {len(lines)} lines for {chip}")
+    # After some errors LLVM still prints the instruction.
+    for line in re.findall(rb"^<stdin>:(\d+):\d+: error", done.stderr, re.MULTILINE):
+        answers[(int(line) - 1) // 2] = None
     return answers
 
 

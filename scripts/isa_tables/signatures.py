@@ -70,7 +70,8 @@ def width(text: str) -> int:
 
 def value_type(name: str, role: str, words: int) -> str:
     is_source = role.startswith("Src")
-    if is_source and words == 1 and re.match(r"s_.*_f16$", name):
+    # LLVM reads the constants of the other scalar operations on halves as 32-bit ones.
+    if is_source and words == 1 and re.match(r"s_(add|sub|mul|min|max|fmac).*_f16$", name):
         return "Half"
     if is_source and words == 2 and re.match(r"v_.*_f64$", stem(name)):
         return "Double"

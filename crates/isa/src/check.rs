@@ -100,6 +100,8 @@ impl Shape<'_> {
             let slots = self.form.signature.slots.iter().filter(|slot| slot.kinds.contains(kind));
             slots.map(|slot| u32::from(slot.role.source_bit())).sum()
         };
+        // A carry takes the place of the bits for absolute values.
+        let has_carry = self.form.signature.has(Role::Carry);
         let fields = [
             ("scope", inst.scope, limit(Modifiers::CACHE, layout.scope.max())),
             ("temporal hint", inst.hint, limit(Modifiers::CACHE, layout.hint.max())),
@@ -107,7 +109,7 @@ impl Shape<'_> {
             ("`dmask`", inst.dmask, layout.dmask.max()),
             ("`offset1`", inst.offset1, limit(Modifiers::OFFSET_PAIR, u8::MAX.into())),
             ("negated source", inst.neg, sources(Kinds::NEG)),
-            ("absolute value", inst.abs, sources(Kinds::ABS)),
+            ("absolute value", inst.abs, if has_carry { 0 } else { sources(Kinds::ABS) }),
         ];
         for (what, value, mask) in fields {
             require!(u32::from(value) & !mask == 0, "`{name}` takes no such {what} on {target}");
@@ -195,10 +197,11 @@ impl Shape<'_> {
             "the {what} of `{name}` is {width} {registers} wide, but `{reg}` is {}",
             reg.count
         );
+        require!(reg.file != File::Ttmp || reg.count != 3, "there are no triples of ttmps");
         let size = self.table.numbering.size(reg.file);
         require!(reg.end() <= size, "`{reg}` is out of range on {target}");
         let alignment = match reg.file.is_vector() {
-            true if traits.aligns_vgprs() => reg.count.min(2),
+            true if traits.aligns_vgprs() && (reg.count > 1 || self.is_global_sync()) => 2,
             true => 1,
             false => reg.count.next_power_of_two().min(4),
         };
@@ -256,6 +259,7 @@ impl Shape<'_> {
                 Some(Operand::Reg(reg)) if slot.ty == Type::Mask && traits.has_wave32() => {
                     Some((reg.resized(1).into(), 1))
                 }
+                Some(named) if kind(named) == Kinds::NAMED => Some((named, 1)),
                 source => source.map(|source| (source, self.width(slot))),
             };
         }

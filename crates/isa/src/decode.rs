@@ -1,6 +1,6 @@
 //! From words to [`Inst`].
 
-use crate::bits::{self, Bits};
+use crate::bits::{self, Bits, Field};
 use crate::encode::NO_SCRATCH_ADDRESS;
 use crate::extent::Extent;
 use crate::format::Format;
@@ -61,6 +61,9 @@ impl Reader<'_> {
     }
 
     fn inst(&self) -> Option<Inst> {
+        if self.selects_halves() {
+            return None;
+        }
         let mut inst = self.modifiers();
         // The base comes first, since the width of the vector address depends on it.
         let slots = || self.shape(&inst).slots();
@@ -79,6 +82,14 @@ impl Reader<'_> {
         }
         let stray = self.shape(&inst).pack() ^ self.bits;
         Some(Inst { stray: std::array::from_fn(|at| bits::word(stray, at)), ..inst })
+    }
+
+    /// `op_sel` changes what an instruction does, so it cannot pass as stray bits.
+    fn selects_halves(&self) -> bool {
+        const OP_SEL: Field = bits::bits(14, 11);
+        self.form.format == Format::Vop3
+            && !self.form.signature.has(Role::Carry)
+            && OP_SEL.get(self.bits) != 0
     }
 
     /// Reads all but the operands. Bits that mean nothing to this operation become stray ones.
@@ -136,7 +147,9 @@ impl Reader<'_> {
 
     fn is_off(&self, base: u32) -> bool {
         let layout = self.table.layout(self.form.format);
-        let has_no_address = self.form.format == Format::Scratch && base == NO_SCRATCH_ADDRESS;
+        let has_no_address = self.form.format == Format::Scratch
+            && !layout.has_vaddr.exists()
+            && base == NO_SCRATCH_ADDRESS;
         self.form.format.is_flat() && base == layout.base_off || has_no_address
     }
 

@@ -1,6 +1,6 @@
 //! The length and name of any instruction, with whatever trails it.
 
-use crate::Generation::{Gfx10, Gfx11};
+use crate::Generation::{Gfx8, Gfx10, Gfx11};
 use crate::bits::{self, Bits, Field, bit, bits};
 use crate::format::{Format, Frame};
 use crate::numbering::{LITERAL, LITERAL64};
@@ -45,7 +45,7 @@ impl Extent {
             format => match variant(table, format, entry, bits) {
                 Some(variant) => {
                     extent.len += 1;
-                    extent.name = variant_name(entry, format, variant);
+                    extent.name = variant_name(table, entry, format, variant);
                     extent.form = None;
                 }
                 None => extent.len += constant_words(table, format, entry, bits),
@@ -106,7 +106,11 @@ fn variant(table: &Table, format: Format, entry: &Entry, bits: Bits) -> Option<V
     let generation = table.traits.generation;
     let is_short = matches!(format, Format::Vop1 | Format::Vop2 | Format::Vopc);
     let has_source = entry.form.is_none_or(|form| form.signature.has(Role::Src0));
-    if !(is_short || format.is_valu() && generation >= Gfx11 && has_source) {
+    let has_variants = match is_short {
+        true => has_source || entry.name == "v_nop",
+        false => has_source && format.is_valu() && generation >= Gfx11,
+    };
+    if !has_variants {
         return None;
     }
     match table.layout(format).src[0].get(bits) {
@@ -117,7 +121,16 @@ fn variant(table: &Table, format: Format, entry: &Entry, bits: Bits) -> Option<V
     }
 }
 
-fn variant_name(entry: &'static Entry, format: Format, variant: Variant) -> &'static str {
+fn variant_name(
+    table: &Table,
+    entry: &'static Entry,
+    format: Format,
+    variant: Variant,
+) -> &'static str {
+    let is_bare_compare = matches!(variant, Variant::Dpp) || table.traits.generation == Gfx8;
+    if format == Format::Vopc && is_bare_compare || entry.name == "v_nop" {
+        return stem(entry.name);
+    }
     let names = entry.variants.get_or_init(|| {
         let long = if matches!(format, Format::Vop3 | Format::Vop3p) { "_e64" } else { "" };
         Box::new(["sdwa", "dpp"].map(|suffix| format!("{}{long}_{suffix}", stem(entry.name))))

@@ -6,7 +6,7 @@ use crate::format::Format;
 use crate::layout::Layout;
 use crate::signature::{Kinds, Modifiers, Place, Role, Slot, Type, kinds};
 use crate::table::{Form, Table};
-use crate::{Flags, Generation, Inst};
+use crate::{Flags, Generation, Inst, Op};
 
 /// An instruction together with the way in which it is to be encoded.
 #[derive(Clone, Copy)]
@@ -73,17 +73,31 @@ impl<'a> Shape<'a> {
         }
     }
 
+    /// These keep their data where other LDS accesses have the address.
+    pub fn is_global_sync(self) -> bool {
+        matches!(self.form.op, Op::ds_gws_init | Op::ds_gws_barrier | Op::ds_gws_sema_br)
+    }
+
+    /// The cache bits that this atomic lacks, although its format has them.
+    fn lacking_for_atomic(self) -> Flags {
+        let traits = self.table.traits;
+        let is_float = ["_f16", "_f32", "_f64"].iter().any(|kind| self.form.name.ends_with(kind));
+        match self.form.format {
+            Format::Mubuf if traits.generation == Generation::Gfx10 => Flags::DLC,
+            _ if is_float && !traits.is_cdna3 => Flags::SCC,
+            _ => Flags::empty(),
+        }
+    }
+
     /// What an operand may be.
     pub fn kinds(self, slot: &Slot) -> Kinds {
         let traits = self.table.traits;
         let scalar = kinds!(SGPR EXEC M0 NULL);
         match (self.form.format, slot.role) {
-            (_, Role::Vaddr) if self.takes(Modifiers::NO_GDS) || self.form.format != Format::Ds => {
-                Kinds::VGPR
-            }
-            (Format::Smem, Role::Base) => scalar,
+            (_, Role::Vaddr) if !self.is_global_sync() => Kinds::VGPR,
+            (Format::Smem, Role::Base) if slot.ty == Type::Words(2) => scalar,
             (Format::Scratch, Role::Base) => kinds!(SGPR EXEC M0),
-            (_, Role::Base) => kinds!(SGPR EXEC),
+            (_, Role::Base) => Kinds::SGPR,
             (Format::Mubuf, Role::Soffset) if traits.generation < Generation::Gfx12 => {
                 scalar | kinds!(INLINE NAMED)
             }
@@ -91,6 +105,12 @@ impl<'a> Shape<'a> {
             (format, _) if format.is_vector_memory() && traits.is_cdna2 => kinds!(VGPR ACC),
             (format, _) if format.is_vector_memory() => Kinds::VGPR,
             _ if slot.place == Place::Vcc => Kinds::SGPR,
+            // LLVM takes `null` and `src_scc` as a barrier's number too, but encodes something else.
+            _ if slot.kinds.contains(Kinds::M0) && !slot.kinds.intersects(kinds!(SGPR VGPR)) => {
+                kinds!(M0 INLINE)
+            }
+            // Where only a register makes sense, LLVM takes some of the read-only values too.
+            _ if !slot.kinds.contains(Kinds::INLINE) => slot.kinds - Kinds::NAMED,
             _ => slot.kinds,
         }
     }
@@ -114,6 +134,12 @@ impl<'a> Shape<'a> {
         let signature = self.form.signature;
         if self.form.format == Format::Mubuf && !self.takes(Modifiers::TFE) {
             allowed -= Flags::TFE;
+        }
+        if signature.is_atomic() {
+            allowed -= self.lacking_for_atomic();
+        }
+        if signature.slots.is_empty() {
+            allowed -= Flags::SLC;
         }
         if !signature.has(Role::Vaddr) {
             allowed -= Flags::OFFEN | Flags::IDXEN;

@@ -6,7 +6,7 @@ use crate::chip::Traits;
 use crate::signature::{Place, Role, Slot, Type};
 use crate::{Float, Operand};
 
-fn is_wide(ty: Type) -> bool {
+pub(super) fn is_wide(ty: Type) -> bool {
     matches!(ty, Type::Words(2) | Type::Double)
 }
 
@@ -34,6 +34,10 @@ fn could_be_inline(ty: Type, word: u32) -> bool {
 /// Whether there is a way to write `operand` that LLVM reads back as the same.
 pub(super) fn is_expressible(slot: &Slot, operand: Operand, traits: Traits) -> bool {
     match (operand, slot.ty) {
+        // LLVM prints the value of `s_setreg_imm32_b32` as a float, but reads that as a double.
+        (Operand::Literal(word), ty) if slot.place == Place::Tail && slot.role == Role::Src0 => {
+            !matches!(inline(ty, word.into()), Some(Operand::Float(_)))
+        }
         (Operand::Literal(word), Type::Half) => word <= u16::MAX.into(),
         // With 64-bit literals at hand, LLVM picks one for these.
         (Operand::Literal(word), ty) if traits.is_gfx125 && is_wide(ty) => {

@@ -12,8 +12,12 @@ use crate::wait::Counter;
 /// The register, the first bit and the size less one in `hwreg(...)`.
 pub(super) const HWREG: [Field; 3] = [bits(5, 0), bits(10, 6), bits(15, 11)];
 pub(super) const INDEX_MODES: [&str; 4] = ["SRC0", "SRC1", "SRC2", "DST"];
-pub(super) const VERSIONS: [(u16, &str); 3] =
-    [(4, "UC_VERSION_GFX10"), (6, "UC_VERSION_GFX11"), (9, "UC_VERSION_GFX12")];
+pub(super) const VERSIONS: [(u16, &str); 4] = [
+    (0, "UC_VERSION_GFX7"),
+    (4, "UC_VERSION_GFX10"),
+    (6, "UC_VERSION_GFX11"),
+    (9, "UC_VERSION_GFX12"),
+];
 pub(super) const VERSION_BITS: [(u16, &str); 3] = [
     (0x2000, "UC_VERSION_W64_BIT"),
     (0x4000, "UC_VERSION_W32_BIT"),

@@ -6,7 +6,7 @@ use crate::chip::Traits;
 use crate::format::Format;
 use crate::shape::Shape;
 use crate::signature::Modifiers;
-use crate::{Flags, Implicit};
+use crate::{Flags, Implicit, Op};
 
 pub(super) const FLAGS: [(Flags, &str); 18] = [
     (Flags::IDXEN, "idxen"),
@@ -48,8 +48,7 @@ pub(super) fn hint_name(shape: Shape, hint: u8, scope: u8) -> Option<String> {
     const STORE: [&str; 8] = ["RT", "NT", "HT", "WB", "NT_RT", "RT_NT", "NT_HT", "NT_WB"];
     const ATOMIC: [&str; 8] =
         ["RT", "RETURN", "NT", "NT_RETURN", "CASCADE_RT", "", "CASCADE_NT", ""];
-    let op = shape.form.op;
-    let stores = op.implicit().contains(Implicit::STORES) || op.canonical_name().contains("_wb");
+    let stores = shape.form.op.implicit().contains(Implicit::STORES);
     let (kind, names) = match () {
         () if shape.form.signature.is_atomic() => ("ATOMIC", ATOMIC),
         () if stores => ("STORE", STORE),
@@ -82,7 +81,9 @@ pub(super) fn write(f: &mut fmt::Formatter<'_>, shape: Shape) -> fmt::Result {
     if inst.dmask != 0 {
         write!(f, " dmask:{:#x}", inst.dmask)?;
     }
-    flags(f, Flags::SCALE_OFFSET)?;
+    let is_lds_store = inst.op == Op::buffer_store_lds_dword;
+    let early = if is_lds_store { Flags::LDS } else { Flags::SCALE_OFFSET };
+    flags(f, early)?;
     if inst.hint != 0 {
         let name = hint_name(shape, inst.hint, inst.scope);
         write!(f, " th:{}", name.unwrap_or_else(|| format!("{:#x}", inst.hint)))?;
@@ -90,7 +91,7 @@ pub(super) fn write(f: &mut fmt::Formatter<'_>, shape: Shape) -> fmt::Result {
     if let Some(scope) = SCOPES.get(usize::from(inst.scope)).filter(|_| inst.scope != 0) {
         write!(f, " scope:{scope}")?;
     }
-    flags(f, !(addressing | Flags::SCALE_OFFSET))?;
+    flags(f, !(addressing | early))?;
     match OUTPUT_MULTIPLIERS.get(usize::from(inst.omod)) {
         Some((name, factor)) if inst.omod != 0 => write!(f, " {name}:{factor}"),
         _ => Ok(()),

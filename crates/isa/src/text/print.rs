@@ -8,7 +8,7 @@ use crate::generated::names::NAMED_SOURCES;
 use crate::shape::Shape;
 use crate::signature::{Immediate, Role, Slot, Type};
 use crate::table::Table;
-use crate::{File, Flags, Generation, Inst, Operand, Target};
+use crate::{File, Flags, Generation, Inst, Op, Operand, Target};
 
 impl Inst {
     /// The text that `llvm-mc` prints. From gfx10, lane masks are those of wave32.
@@ -37,11 +37,28 @@ impl Inst {
         let can_say = |slot: &Slot| match (slot.ty, self.get(slot.role)) {
             (Type::Imm(kind), _) => immediate::is_expressible(kind, self.imm),
             (_, Some(operand)) => {
-                is_named_on(table, operand) && constant::is_expressible(slot, operand, table.traits)
+                let has_sign = (self.neg | self.abs) & slot.role.source_bit() != 0;
+                // LLVM takes no sign on a double that is written in hex.
+                !(has_sign && operand.is_literal() && slot.ty == Type::Double)
+                    && is_named_on(table, operand)
+                    && constant::is_expressible(slot, operand, table.traits)
             }
             _ => true,
         };
-        self.stray == [0; 3] && has_hint && shape.slots().all(can_say)
+        self.stray == [0; 3] && has_hint && shape.slots().all(can_say) && !llvm_lacks(shape)
+    }
+}
+
+/// The operands that fit the encoding, but that LLVM prints and then refuses.
+fn llvm_lacks(Shape { inst, table, .. }: Shape) -> bool {
+    match inst.op {
+        Op::v_alignbit_b32 | Op::v_alignbyte_b32 => {
+            matches!(inst.src[2], Some(Operand::Literal(0x1_0000..)))
+        }
+        Op::global_atomic_add_f32 | Op::global_atomic_pk_add_f16 => {
+            table.traits.is_cdna3 && inst.dst.is_some_and(|dst| dst.file == File::Acc)
+        }
+        _ => false,
     }
 }
 

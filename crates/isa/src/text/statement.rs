@@ -7,7 +7,7 @@ use crate::format::Format;
 use crate::shape::Shape;
 use crate::signature::{Immediate, Kinds, Place, Role, Slot, Type};
 use crate::table::Form;
-use crate::{File, Flags, Inst, Operand, Reg};
+use crate::{File, Flags, Generation, Inst, Operand, Reg};
 
 /// Whose conventions a statement follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,7 +163,8 @@ impl Statement<'_> {
         }
         let may_be_left_out = |slot: &Slot| match (form.format, slot.role) {
             (Format::Smem, Role::Soffset) | (Format::Flat, Role::Base) => true,
-            _ => slot.place == Place::Vcc || slot.ty == Type::Imm(Immediate::Optional),
+            _ if slot.place == Place::Vcc => self.may_imply_vcc(form),
+            _ => slot.ty == Type::Imm(Immediate::Optional),
         };
         if given < wanted {
             for slot in slots.extract_if(.., |slot| may_be_left_out(slot)) {
@@ -184,6 +185,15 @@ impl Statement<'_> {
                 _ => "",
             };
         Err(format!("`{}` takes {wanted} operand{plural}{why}, not {given}", form.stem()))
+    }
+
+    /// As in LLVM. On gfx8, `v_add_u32 v0, v1, v2` would overwrite `vcc` where later chips do not.
+    fn may_imply_vcc(&self, form: &Form) -> bool {
+        match (form.signature.has(Role::Carry), self.mnemonic.table.traits.generation) {
+            (true, Generation::Gfx8) => false,
+            (true, Generation::Gfx9) => !form.signature.has(Role::Src2),
+            _ => true,
+        }
     }
 
     fn place(
@@ -247,7 +257,7 @@ impl Statement<'_> {
             Value::Operand(operand) => operand,
             Value::Int(value) if !is_tail => constant::integer(ty, value, takes_64)?,
             Value::Float(value) if !is_tail => constant::float(ty, value, takes_64)?,
-            Value::Literal(value) if takes_64 && ty == Type::Words(2) => {
+            Value::Literal(value) if table.traits.is_gfx125 && constant::is_wide(ty) => {
                 Operand::Literal64(value as u64)
             }
             Value::Int(value) | Value::Literal(value) => constant::literal(ty, value)?,

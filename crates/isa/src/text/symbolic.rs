@@ -199,7 +199,7 @@ pub fn constant_names(target: Target) -> impl Iterator<Item = &'static str> {
 
 /// The immediate of `s_version` for code of this wave size; `None` before gfx10.
 pub fn version(target: Target, is_wave32: bool) -> Option<u16> {
-    let generations = [Generation::Gfx10, Generation::Gfx11, Generation::Gfx12];
-    let position = generations.iter().position(|&known| known == Generation::of(target))?;
-    Some(VERSIONS[position].0 | VERSION_BITS[usize::from(is_wave32)].0)
+    let generation =
+        constant(target, &format!("UC_VERSION_{:?}", Generation::of(target)).to_uppercase())?;
+    Some(generation | VERSION_BITS[usize::from(is_wave32)].0)
 }
