@@ -7,6 +7,8 @@ use crate::source::Span;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Name,
+    /// A macro's name in its own expansion, which stays as it is. Only the preprocessor sees these.
+    Spent,
     /// Starts with a digit. Whether it is well formed is found out when it is read.
     Number,
     Text,
@@ -28,17 +30,18 @@ impl Token<'_> {
     pub fn unexpected(self, wanted: &str) -> Fault {
         self.span.fault(match self.kind {
             Kind::End => format!("expected {wanted}, but the line ends"),
+            _ if self.text == "\x1b" => {
+                "the file has a terminal's colour codes; remove them".into()
+            }
             _ => format!("expected {wanted}, but found `{}`", self.text.escape_debug()),
         })
     }
 }
 
-const LONG_MARKS: [&str; 20] = [
-    "<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "+=", "-=", "*=",
-    "/=", "%=", "&=", "|=", "^=",
-];
-/// The ones that LLVM has too.
-const LLVM_MARKS: std::ops::Range<usize> = 2..10;
+const LONG_OPERATORS: [&str; 8] = ["<<", ">>", "<=", ">=", "==", "!=", "&&", "||"];
+/// Only SP3 has these.
+const LONG_ASSIGNMENTS: [&str; 12] =
+    ["<<=", ">>=", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="];
 
 /// The tokens of `text`. The last one is an [`Kind::End`].
 pub(crate) fn tokens(text: &str, syntax: Syntax) -> Result<Vec<Token<'_>>> {
@@ -47,18 +50,18 @@ pub(crate) fn tokens(text: &str, syntax: Syntax) -> Result<Vec<Token<'_>>> {
     while start < text.len() {
         let rest = &text[start..];
         let starts_line = tokens.last().is_none_or(|last| last.kind == Kind::End);
-        let (kind, length) = match blank(rest, syntax, starts_line) {
+        start += match blank(rest, syntax, starts_line) {
             Some(0) => bail!(Span { start, end: start + 2 }, "this comment is never closed"),
-            Some(length) => (None, length),
-            None => token(rest, syntax),
+            Some(length) => length,
+            None => {
+                let (kind, length) = token(rest, syntax);
+                if kind != Kind::End || !starts_line {
+                    let span = Span { start, end: start + length };
+                    tokens.push(Token { kind, text: &rest[..length], span });
+                }
+                length
+            }
         };
-        let span = Span { start, end: start + length };
-        match kind {
-            Some(Kind::End) if starts_line => {}
-            Some(kind) => tokens.push(Token { kind, text: &rest[..length], span }),
-            None => {}
-        }
-        start += length;
     }
     tokens.push(Token { kind: Kind::End, text: "", span: Span { start, end: start } });
     Ok(tokens)
@@ -96,11 +99,11 @@ fn joined_line(text: &str) -> usize {
     ends.find(|&end| !text[..end].trim_end_matches(is_blank).ends_with('\\')).unwrap_or(text.len())
 }
 
-fn token(text: &str, syntax: Syntax) -> (Option<Kind>, usize) {
+fn token(text: &str, syntax: Syntax) -> (Kind, usize) {
     let is_llvm = syntax == Syntax::Llvm;
     let is_name =
         |c: char| c.is_ascii_alphanumeric() || c == '_' || is_llvm && matches!(c, '.' | '$');
-    let (kind, length) = match text.as_bytes() {
+    match text.as_bytes() {
         [b'\n', ..] => (Kind::End, 1),
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number(text)),
         _ if text.starts_with(is_name) => (Kind::Name, run(text, is_name)),
@@ -109,12 +112,11 @@ fn token(text: &str, syntax: Syntax) -> (Option<Kind>, usize) {
             (Kind::Text, end + usize::from(text[end..].starts_with('"')))
         }
         _ => {
-            let marks = if is_llvm { &LONG_MARKS[LLVM_MARKS] } else { &LONG_MARKS };
-            let long = marks.iter().find(|&mark| text.starts_with(mark));
+            let assignments = LONG_ASSIGNMENTS.into_iter().filter(|_| !is_llvm);
+            let long = assignments.chain(LONG_OPERATORS).find(|&mark| text.starts_with(mark));
             (Kind::Mark, long.map_or(text.ceil_char_boundary(1), |mark| mark.len()))
         }
-    };
-    (Some(kind), length)
+    }
 }
 
 fn number(text: &str) -> usize {

@@ -8,6 +8,10 @@ pub const CALL_DEPTH: usize = 32;
 pub const STEPS: usize = 1_000_000;
 /// Tokens that the macros of one SP3 source may produce.
 pub const MACRO_TOKENS: usize = 1_000_000;
+/// Bytes in a line of SP3. Each warning quotes whole lines.
+pub const SP3_LINE: usize = 1 << 16;
+/// Bytes in a name or a number of SP3. A loop may read or copy one many times.
+pub const SP3_WORD: usize = 256;
 /// Words of output.
 pub const WORDS: usize = 1 << 22;
 /// Passes over an LLVM-syntax source, and so links in a chain of symbols defined after their use.

@@ -8,9 +8,9 @@ use cwsr_asm::Syntax;
 use cwsr_blob::{Array, Identity, Provenance};
 use cwsr_isa::Target;
 
-use super::report;
 use super::sources;
 use crate::cli::generate::output::Output;
+use crate::cli::generate::report;
 use crate::cli::{Outcome, files};
 
 /// Assemble a source in LLVM's syntax or in SP3

@@ -11,6 +11,9 @@ use crate::cli::terminal::{GOOD, Printable, STRONG};
 
 /// The unchanged lines that are shown on each side of a change.
 const CONTEXT: usize = 3;
+/// SP3 ends an odd number of words with a zero, whose name as an instruction would mislead.
+const ZERO_WORD: &str = ".long 0x00000000";
+const PADDING: &str = ".long 0x00000000 // padding";
 const REMOVED: Style = AnsiColor::Red.on_default();
 
 /// Changes that lie close together.
@@ -59,6 +62,9 @@ pub fn hunks(
         let line = diff.line(row);
         // Two changed lines may differ only in bits that no operand shows.
         let text = if change == Change::None { &line.text } else { line.source() };
+        let is_last = row == diff.rows()[diff.rows().len() - 1];
+        let text =
+            if is_last && text.starts_with(ZERO_WORD) && line.len == 1 { PADDING } else { text };
         Line {
             change,
             old_offset,

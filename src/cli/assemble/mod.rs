@@ -4,7 +4,6 @@ mod asm;
 mod diagnostic;
 pub mod listing_diff;
 mod rebuild;
-mod report;
 pub mod sources;
 
 use super::Outcome;

@@ -11,10 +11,10 @@ use cwsr_blob::{Array, Header, Identity, Mark, Provenance};
 use cwsr_isa::Target;
 use serde::Serialize;
 
-use super::report;
 use super::{listing_diff, sources};
 use crate::cli::generate::input;
 use crate::cli::generate::output::Output;
+use crate::cli::generate::report;
 use crate::cli::terminal::{self, Printable};
 use crate::cli::{Outcome, files};
 

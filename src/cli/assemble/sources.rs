@@ -47,6 +47,13 @@ pub fn assemble(
     if headings.len() > 1 {
         bail!("{name} lists several handlers; disassemble one at a time with --target");
     }
+    if let (Some(target), Some(&listed)) = (target, headings.first())
+        && Family::of(target) != Family::of(listed)
+    {
+        terminal::warning(format_args!(
+            "{name} was listed for {listed}, but is assembled for {target}"
+        ));
+    }
     let (programs, left_out) = match target.or(headings.first().copied()) {
         Some(target) => (vec![source.assemble(target).map_err(failure)?], Vec::new()),
         None if syntax == Syntax::Sp3 => {

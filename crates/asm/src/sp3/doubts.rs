@@ -43,6 +43,12 @@ pub(super) fn condition(value: i64) -> Option<String> {
         .then(|| format!("{value:#x} is not 0, unless SP3 keeps only 32 bits"))
 }
 
+/// An operand takes the low 32 bits. The others are not missed if they are all zeros or all ones.
+pub(super) fn truncation(value: i64) -> Option<String> {
+    (!matches!(value >> u32::BITS, 0 | -1))
+        .then(|| format!("the operand takes only the low 32 bits of {value:#x}"))
+}
+
 /// `became` is what the encoder made of `argument`, with its width.
 pub(super) fn operand(argument: Argument, became: Option<(Operand, u8)>) -> Option<String> {
     match (argument.value, became) {

@@ -1,6 +1,4 @@
-//! The words of an SP3 shader: its instructions and labels, and what SP3 adds by itself.
-
-use std::collections::HashMap;
+//! The words of an SP3 shader: its instructions, and what SP3 adds by itself.
 
 use cwsr_isa::text::{self, Argument, Dialect};
 use cwsr_isa::{Generation, Inst, Op, did_you_mean};
@@ -11,7 +9,7 @@ use super::parse::KEYWORDS;
 use crate::diagnostic::{Fault, Result, bail};
 use crate::evaluate::Evaluate;
 use crate::expression::{Expression, Form};
-use crate::instruction::{Instruction, Written, branch_distance};
+use crate::instruction::{Instruction, Written};
 use crate::lexer::Token;
 use crate::program::WORD;
 use crate::source::Span;
@@ -27,31 +25,12 @@ const UNUSED_DESTINATION: u32 = 0x7f << 16;
 
 /// What is known of the shader so far.
 #[derive(Default)]
-pub(super) struct Shader<'a> {
+pub(super) struct Shader {
     /// Where it starts, once it has.
     span: Option<Span>,
     is_open: bool,
     is_wave32: Option<bool>,
     has_version: bool,
-    /// The labels of the shader, and of each call in progress.
-    scopes: Vec<Labels<'a>>,
-    /// How often each function's label has been placed.
-    placed: HashMap<(&'a str, &'a str), usize>,
-}
-
-#[derive(Default)]
-struct Labels<'a> {
-    offsets: HashMap<&'a str, usize>,
-    branches: Vec<Branch<'a>>,
-}
-
-/// A branch whose distance is still to be filled in.
-struct Branch<'a> {
-    offset: usize,
-    label: &'a str,
-    span: Span,
-    /// Its label is not in the function that it was written in.
-    leaves_function: bool,
 }
 
 impl<'a> Machine<'_, 'a> {
@@ -60,7 +39,7 @@ impl<'a> Machine<'_, 'a> {
             bail!(span, "a source has one shader");
         }
         self.shader.is_open = true;
-        self.open_labels();
+        self.labels.open_scope();
         Ok(())
     }
 
@@ -107,7 +86,7 @@ impl<'a> Machine<'_, 'a> {
         self.add(Inst { imm, ..Inst::new(Op::s_version) });
     }
 
-    fn need_shader(&self, what: Token) -> Result {
+    pub(super) fn need_shader(&self, what: Token) -> Result {
         if !self.shader.is_open {
             bail!(what.span, "`{}` is outside `shader main` ... `end`", what.text);
         }
@@ -142,71 +121,6 @@ impl<'a> Machine<'_, 'a> {
         Ok(())
     }
 
-    pub(super) fn open_labels(&mut self) {
-        self.shader.scopes.push(Labels::default());
-    }
-
-    /// Fills in the branches of the innermost scope, and hands those that leave it to the next.
-    pub(super) fn close_labels(&mut self) -> Result {
-        let Labels { offsets, branches } = self.shader.scopes.pop().unwrap_or_default();
-        for branch in branches {
-            let Branch { offset, label, span, leaves_function } = branch;
-            let mut known: Vec<_> = Vec::new();
-            match (offsets.get(label), self.shader.scopes.last_mut()) {
-                (Some(&to), _) => {
-                    let distance = branch_distance(offset, to as i64, span)?;
-                    self.output.words[offset / WORD] |= u32::from(distance.cast_unsigned());
-                    let doubt =
-                        || format!("`{label}` is outside this function, and SP3 may not find it");
-                    self.warn(span, leaves_function.then(doubt));
-                }
-                (None, Some(outer)) => {
-                    outer.branches.push(Branch { leaves_function: true, ..branch })
-                }
-                (None, None) => {
-                    known.extend(
-                        offsets.keys().copied().chain(self.shader.placed.keys().map(|key| key.1)),
-                    );
-                    known.sort_unstable();
-                    if known.contains(&label) {
-                        bail!(
-                            span,
-                            "`{label}` belongs to a function, and only that can branch to it"
-                        );
-                    }
-                    bail!(span, "undefined label `{label}`{}", did_you_mean(label, known));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn labels(&mut self) -> &mut Labels<'a> {
-        self.shader.scopes.last_mut().expect("an open shader has a scope")
-    }
-
-    pub(super) fn label(&mut self, name: Token<'a>) -> Result {
-        self.need_shader(name)?;
-        let offset = self.output.offset();
-        if self.labels().offsets.insert(name.text, offset).is_some() {
-            bail!(
-                name.span,
-                "the label `{}` is placed twice; in a loop, put it in a function",
-                name.text
-            );
-        }
-        let unique = match self.frames.last().and_then(|frame| frame.call) {
-            None => name.text.to_owned(),
-            Some((function, _)) => {
-                let count = self.shader.placed.entry((function, name.text)).or_default();
-                *count += 1;
-                format!("{function}.{count}.{}", name.text)
-            }
-        };
-        self.output.label(unique);
-        Ok(())
-    }
-
     pub(super) fn instruction(&mut self, instruction: &Instruction<'a>) -> Result {
         let name = instruction.mnemonic;
         let mnemonic =
@@ -232,10 +146,9 @@ impl<'a> Machine<'_, 'a> {
             self.warn(written.expression.span, doubts::operand(argument, became));
         }
         self.apply_habits(&mut built.inst, name.span);
-        let offset = self.output.offset();
-        let branch =
-            label.map(|(label, span)| Branch { offset, label, span, leaves_function: false });
-        self.labels().branches.extend(branch);
+        if let Some((label, span)) = label {
+            self.labels.add_branch(self.output.offset(), label, span);
+        }
         self.output.emit(name.span, instruction.encode(&built, self.target)?.into_iter())
     }
 
@@ -270,8 +183,10 @@ impl<'a> Machine<'_, 'a> {
     fn argument(&mut self, written: &Written<'a>) -> Result<Argument> {
         let (value, neg) = written.evaluate(self)?;
         let value = match value {
-            // An operand takes the low 32 bits.
-            Value::Int(value) => text::Value::Int((value as i32).into()),
+            Value::Int(value) => {
+                self.warn(written.expression.span, doubts::truncation(value));
+                text::Value::Int((value as i32).into())
+            }
             other => written.plain(other)?,
         };
         Ok(Argument { value, neg, abs: written.abs })

@@ -32,7 +32,12 @@ pub(super) struct Macros<'a> {
 impl<'a> Macros<'a> {
     /// Appends `tokens` to `out` with every macro replaced.
     pub fn expand(&mut self, tokens: &[Token<'a>], out: &mut Vec<Token<'a>>) -> Result {
-        self.expand_at(tokens, out, 0)
+        let start = out.len();
+        self.expand_at(tokens, out, 0)?;
+        for token in out[start..].iter_mut().filter(|token| token.kind == Kind::Spent) {
+            token.kind = Kind::Name;
+        }
+        Ok(())
     }
 
     fn expand_at(
@@ -45,10 +50,13 @@ impl<'a> Macros<'a> {
             tokens = rest;
             let is_called = rest.first().is_some_and(|next| next.text == "(");
             let found = (name.kind == Kind::Name).then(|| self.defined.get(name.text)).flatten();
-            let usable = |found: &&Rc<Macro>| {
-                (found.parameters.is_none() || is_called) && !self.active.contains(&name.text)
-            };
-            let Some(found) = found.filter(usable).cloned() else {
+            if found.is_some() && self.active.contains(&name.text) {
+                out.push(Token { kind: Kind::Spent, ..name });
+                continue;
+            }
+            let Some(found) =
+                found.filter(|found| found.parameters.is_none() || is_called).cloned()
+            else {
                 out.push(name);
                 continue;
             };

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use cwsr_isa::Target;
 
 use super::emit::Shader;
+use super::labels::Labels;
 use super::parse::{Action, Block, File, Loop, Statement};
 use crate::diagnostic::{Fault, Result, bail};
 use crate::evaluate::Evaluate;
@@ -24,6 +25,12 @@ pub(super) struct Frame<'a> {
     pub variables: Variables<'a>,
 }
 
+impl<'a> Frame<'a> {
+    pub fn new(call: Option<(&'a str, Span)>) -> Self {
+        Self { call, variables: Variables::new() }
+    }
+}
+
 /// How a block ended.
 enum Flow {
     Continued,
@@ -38,7 +45,8 @@ pub(super) struct Machine<'f, 'a> {
     /// An error leaves these in place, to tell how it was reached.
     pub frames: Vec<Frame<'a>>,
     pub output: Output<'a>,
-    pub shader: Shader<'a>,
+    pub shader: Shader,
+    pub labels: Labels<'a>,
     warned: HashSet<Span>,
     steps: usize,
     depth: usize,
@@ -46,9 +54,21 @@ pub(super) struct Machine<'f, 'a> {
 
 impl<'f, 'a> Machine<'f, 'a> {
     pub fn new(source: &'a Source, target: Target, file: &'f File<'a>) -> Self {
-        let (globals, frames, shader, warned) = Default::default();
+        let (globals, frames, shader, labels, warned) = Default::default();
         let output = Output::new(source);
-        Self { source, target, file, globals, frames, output, shader, warned, steps: 0, depth: 0 }
+        Self {
+            source,
+            target,
+            file,
+            globals,
+            frames,
+            output,
+            shader,
+            labels,
+            warned,
+            steps: 0,
+            depth: 0,
+        }
     }
 
     /// Runs the file. `warnings` are the preprocessor's.
@@ -64,6 +84,11 @@ impl<'f, 'a> Machine<'f, 'a> {
 
     fn diagnostic(&self, fault: Fault) -> Diagnostic {
         Diagnostic::new(self.source, fault, self.frames.iter().rev().filter_map(|frame| frame.call))
+    }
+
+    /// The function that is being expanded, and the place of its call.
+    pub fn current_call(&self) -> Option<(&'a str, Span)> {
+        self.frames.last()?.call
     }
 
     /// Records a warning, once for each place.
@@ -130,7 +155,7 @@ impl<'f, 'a> Machine<'f, 'a> {
 
     fn run_shader(&mut self, body: &Block<'a>, span: Span) -> Result {
         self.open_shader(span)?;
-        self.frames.push(Frame { call: None, variables: Variables::new() });
+        self.frames.push(Frame::new(None));
         self.block(body)?;
         self.close_shader()?;
         self.frames.pop();
@@ -165,7 +190,7 @@ impl<'f, 'a> Machine<'f, 'a> {
     }
 
     fn leave(&mut self, value: Option<&Expression<'a>>, span: Span) -> Result<Flow> {
-        if self.frames.last().is_none_or(|frame| frame.call.is_none()) {
+        if self.current_call().is_none() {
             bail!(span, "`return` belongs in a function");
         }
         value.map(|value| self.evaluate(value)).transpose().map(Flow::Returned)
@@ -227,7 +252,7 @@ impl<'f, 'a> Machine<'f, 'a> {
         }
         self.frames.push(Frame { call: Some((name.text, name.span)), variables });
         self.output.enter(name.text, name.span);
-        self.open_labels();
+        self.labels.open_scope();
         let flow = self.block(&function.body)?;
         self.close_labels()?;
         self.output.leave();

@@ -3,58 +3,48 @@
 mod doubts;
 mod emit;
 mod expand;
+pub(crate) mod families;
+mod labels;
 mod machine;
 mod names;
 mod parse;
 mod preprocess;
 mod scope;
 
-use cwsr_arch::Family;
 use cwsr_isa::Target;
 
 use self::machine::Machine;
 use crate::diagnostic::{Result, bail};
-use crate::lexer::{self, Token};
-use crate::rebuild::{SELECTOR, chip_macro, family_named, named_families};
-use crate::{Diagnostic, Program, Source, Syntax};
+use crate::lexer::{self, Kind, Token};
+use crate::source::Span;
+use crate::{Diagnostic, Program, Source, Syntax, limits};
 
 pub(crate) fn assemble(
     source: &Source,
     target: Target,
 ) -> std::result::Result<Program, Diagnostic> {
     let report = |fault| Diagnostic::new(source, fault, []);
-    let tokens = lexer::tokens(source.text(), Syntax::Sp3).map_err(report)?;
-    let defines = defines(source, &tokens, target).map_err(report)?;
+    let tokens = tokens(source).map_err(report)?;
+    let defines = families::defines(source, &tokens, target).map_err(report)?;
     let (tokens, warnings) = preprocess::run(&tokens, &defines).map_err(report)?;
     let file = parse::file(&tokens).map_err(report)?;
     Machine::new(source, target, &file).run(warnings)
 }
 
-/// The user's macros, and the one that selects the target's family unless that is among them.
-fn defines<'a>(
-    source: &'a Source,
-    tokens: &[Token<'a>],
-    target: Target,
-) -> Result<Vec<(&'a str, &'a str)>> {
-    let family = Family::of(target);
-    let mut defines: Vec<_> =
-        source.defines().iter().map(|(name, value)| (&**name, &**value)).collect();
-    let named = named_families(tokens);
-    let chosen = defines.iter().rfind(|define| define.0 == SELECTOR).map(|define| define.1.trim());
-    match (chosen, chip_macro(tokens, family), named.first()) {
-        (None, Some(name), _) => defines.push((SELECTOR, name)),
-        (None, None, Some(&(_, span))) if named.iter().all(|row| row.0 != family) => {
-            let names: Vec<_> = named.iter().map(|row| row.0.name()).collect();
-            bail!(span, "the source is for {}, not for {target}", names.join(", "));
+/// The tokens of a source whose lines and words are within the limits.
+pub(crate) fn tokens(source: &Source) -> Result<Vec<Token<'_>>> {
+    let mut start = 0;
+    for line in source.text().split('\n') {
+        if line.len() > limits::SP3_LINE {
+            let span = Span { start, end: start };
+            bail!(span, "the line is longer than the limit of {} bytes", limits::SP3_LINE);
         }
-        (Some(name), ..) => {
-            let other =
-                named.iter().find(|row| row.0 != family && Some(row.0) == family_named(name));
-            if let Some((other, span)) = other {
-                bail!(span, "`{name}` selects the code for {other}, but the target is {target}");
-            }
-        }
-        _ => {}
+        start += line.len() + 1;
     }
-    Ok(defines)
+    let tokens = lexer::tokens(source.text(), Syntax::Sp3)?;
+    let mut words = tokens.iter().filter(|token| token.kind != Kind::Text);
+    if let Some(long) = words.find(|token| token.text.len() > limits::SP3_WORD) {
+        bail!(long.span, "this is longer than the limit of {} characters", limits::SP3_WORD);
+    }
+    Ok(tokens)
 }

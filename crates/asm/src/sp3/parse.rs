@@ -191,6 +191,9 @@ impl<'a> Parser<'_, 'a> {
             let condition = self.cursor.expression()?;
             branches.push((condition, self.block(keyword, &["elsif", "else", "end"])?));
             match self.cursor.take().text {
+                "else" if self.cursor.at("if") => {
+                    bail!(self.cursor.peek().span, "write `elsif`, or put the `if` on its own line")
+                }
                 "else" => return Ok(Action::If(branches, self.body(keyword)?)),
                 "end" => return Ok(Action::If(branches, Vec::new())),
                 _ => {}

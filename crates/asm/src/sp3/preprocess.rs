@@ -5,13 +5,13 @@ use std::rc::Rc;
 use cwsr_isa::did_you_mean;
 
 use super::expand::{Macro, Macros};
-use crate::Syntax;
 use crate::diagnostic::{Fault, Result, bail};
 use crate::evaluate::{C_PRECEDENCE, Evaluate, Precedence};
 use crate::expression::Expression;
 use crate::lexer::{self, Cursor, Kind, Token};
 use crate::source::Span;
 use crate::value::Value;
+use crate::{Syntax, limits};
 
 const DIRECTIVES: [&str; 10] =
     ["define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif", "error", "warning"];
@@ -179,7 +179,7 @@ impl<'a> Evaluate<'a> for Preprocessor<'a> {
 
     /// As in C, what is no macro counts as 0. That hides misspellings, so it gets a warning.
     fn name(&mut self, name: &'a str, span: Span) -> Result<Value> {
-        if self.warnings.len() < crate::limits::WARNINGS {
+        if self.warnings.len() < limits::WARNINGS {
             let mut known: Vec<_> = self.macros.defined.keys().copied().collect();
             known.sort_unstable();
             let hint = did_you_mean(name, known);

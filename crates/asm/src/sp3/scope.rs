@@ -25,13 +25,11 @@ impl<'a> Machine<'_, 'a> {
         let locals = self.frames.last().into_iter().flat_map(|frame| frame.variables.keys());
         let mut known: Vec<&str> = locals.chain(self.globals.keys()).copied().collect();
         known.sort_unstable();
-        for name in text::constant_names(self.target) {
-            known.push(name);
-        }
+        known.extend(text::constant_names(self.target).map(|name| -> &str { name }));
         span.fault(format!("undefined name `{name}`{}", suggestion(name, known)))
     }
 
-    pub(super) fn unknown_function(&self, name: Token, built_in: &[&'a str]) -> Fault {
+    pub(super) fn unknown_function(&self, name: Token, built_in: &[&'static str]) -> Fault {
         let mut known: Vec<_> = self.file.functions.keys().chain(built_in).copied().collect();
         known.sort_unstable();
         name.span.fault(format!(
@@ -84,9 +82,7 @@ impl<'a> Evaluate<'a> for Machine<'_, 'a> {
         let name = function.text;
         if !self.file.functions.contains_key(name) {
             return self.built_in(self.target, name, arguments, span)?.ok_or_else(|| {
-                let mut built_in = Vec::new();
-                Symbolic::names(self.target).for_each(|name| built_in.push(name));
-                self.unknown_function(function, &built_in)
+                self.unknown_function(function, &Symbolic::names(self.target).collect::<Vec<_>>())
             });
         }
         let start = self.output.offset();
