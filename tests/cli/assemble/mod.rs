@@ -1,1 +1,6 @@
-//! `asm` and `rebuild`.
+//! `cwsr asm` and `cwsr rebuild`.
+
+mod asm;
+mod encodings;
+mod rebuild;
+mod recorded;
