@@ -18,7 +18,11 @@ GENERATED = Path(__file__).resolve().parents[2] / "crates/isa/src/generated"
 SYMBOLS = (
     ("The names in `hwreg(...)`.", "HARDWARE_REGISTERS", names.hardware_registers),
     ("What stands in `sendmsg(...)`.", "MESSAGES", names.messages),
-    ("Special registers and read-only values, by operand code.", "NAMED_SOURCES", names.named_sources),
+    (
+        "Special registers and read-only values, by operand code.",
+        "NAMED_SOURCES",
+        names.named_sources,
+    ),
 )
 
 
@@ -41,17 +45,24 @@ def files() -> dict[str, str]:
         for op in found[chip]:
             row = render.Row(op.format, op.name, "", "", op.tail)
             if signature := encodable[chip].get(op):
-                row = row._replace(op=identities.of(chip, op), signature=render.signature(signature))
+                row = row._replace(
+                    op=identities.of(chip, op), signature=render.signature(signature)
+                )
             rows[row][op.opcode].add(chip)
 
     sets = render.ChipSets(chips)
     opcodes, operands = render.opcodes_files(rows, sets)
-    tables = [render.symbols(doc, name, {x: ask(x) for x in chips}, sets) for doc, name, ask in SYMBOLS]
+    tables = [
+        render.symbols(doc, name, {x: ask(x) for x in chips}, sets)
+        for doc, name, ask in SYMBOLS
+    ]
     return {
         "ops.rs": render.ops_file(rows),
         "opcodes.rs": opcodes,
         "signatures.rs": operands,
-        "names.rs": render.names_file(names.aliases(encodable, identities), tables, sets),
+        "names.rs": render.names_file(
+            names.aliases(encodable, identities), tables, sets
+        ),
         # Last, once every set has been named.
         "chips.rs": sets.file({chip: llvm.elf_flags(chip) for chip in chips}),
     }

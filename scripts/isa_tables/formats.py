@@ -65,12 +65,18 @@ def scaled_matrix(gen: int) -> list[Format]:
     """A matrix multiply whose first two words load its scales."""
     sources = VGPR << 32 | VGPR << 41 | VGPR << 50
     scales = (sources, VGPR << 32 | VGPR << 41)
-    probes = crossed(scales, (sources << 64 | 1 << 75, sources << 64, sources << 64 | 1 << 78 | 3 << 123))
+    probes = crossed(
+        scales,
+        (sources << 64 | 1 << 75, sources << 64, sources << 64 | 1 << 78 | 3 << 123),
+    )
     if gen == 9:
         return [Format("Scaled", 0xD3AC << 16 | 0x1A7 << 87, 80, 128, 4, probes)]
     if gen == 12:
         prefixes = {"Scaled": 0xCC35, "Scaled16": 0xCC3A}
-        return [Format(k, v << 16 | 0xCC << 88, 80, 256, 4, probes) for k, v in prefixes.items()]
+        return [
+            Format(k, v << 16 | 0xCC << 88, 80, 256, 4, probes)
+            for k, v in prefixes.items()
+        ]
     return []
 
 
@@ -85,7 +91,14 @@ def vector_alu(chip: str) -> list[Format]:
         Format("Vop2", 0, 25, 62, 1, (DST << 17 | SRC1 << 9 | VGPR + SRC0, 0)),
         Format("Vop1", 0x3F << 25, 9, 256, 1, (DST << 17 | VGPR + SRC0, 0)),
         Format("Vopc", 0x3E << 25, 17, 256, 1, (SRC1 << 9 | VGPR + SRC0,)),
-        Format("Vop3", (0x34 if gen < 10 else 0x35) << 26, 16, 896 if gen < 10 else 1024, 2, long),
+        Format(
+            "Vop3",
+            (0x34 if gen < 10 else 0x35) << 26,
+            16,
+            896 if gen < 10 else 1024,
+            2,
+            long,
+        ),
     ]
     if gen == 9:
         formats.append(Format("Vop3p", 0x1A7 << 23, 16, 128, 2, packed))
@@ -108,7 +121,9 @@ def vector_alu(chip: str) -> list[Format]:
 def scalar_memory(gen: int) -> Format:
     fields = subsets(DST << 6, BASE >> 1)
     if gen < 10:
-        return Format("Smem", 0x30 << 26, 18, 256, 2, crossed((SOFFSET << 32, 0), fields))
+        return Format(
+            "Smem", 0x30 << 26, 18, 256, 2, crossed((SOFFSET << 32, 0), fields)
+        )
     at, count = (13, 64) if gen == 12 else (18, 256)
     return Format("Smem", 0x3D << 26, at, count, 2, crossed((SOFFSET << 57, 0), fields))
 
@@ -124,19 +139,40 @@ def memory_before_gfx12(gen: int) -> list[Format]:
     operands = DST << 40 | (BASE >> 2) << 48 | SOFFSET << 56
     offen, glc, to_lds = 1 << (54 if gen == 11 else 12), 1 << 14, 1 << 16
     addressed = operands | offen | VADDR << 32
-    buffer = (addressed, addressed | glc, addressed | to_lds, operands | to_lds, 0, glc, 1 << 15)
+    buffer = (
+        addressed,
+        addressed | glc,
+        addressed | to_lds,
+        operands | to_lds,
+        0,
+        glc,
+        1 << 15,
+    )
     one_channel = 1 << 8
-    image = crossed((one_channel, 3 << 8, 15 << 8), (0, 1 << 12 | 1 << 15, 1 << 12 | 1 << 7))
+    image = crossed(
+        (one_channel, 3 << 8, 15 << 8), (0, 1 << 12 | 1 << 15, 1 << 12 | 1 << 7)
+    )
     formats = [
         Format("Mubuf", 0x38 << 26, 18, 128 if gen < 10 else 256, 2, buffer),
-        Format("Mtbuf", 0x3A << 26, 16 if gen == 10 else 15, 16, 2, upper=(8, 53) if gen == 10 else None),
+        Format(
+            "Mtbuf",
+            0x3A << 26,
+            16 if gen == 10 else 15,
+            16,
+            2,
+            upper=(8, 53) if gen == 10 else None,
+        ),
         Format("Mimg", 0x3C << 26, 18, 256, 2, image, None if gen == 11 else (128, 0)),
     ]
     returns = 1 << (14 if gen == 11 else 16)
     data = crossed((returns, 0), (DST << 56 | SRC0 << 40,))
     off = {8: 0, 9: 0x7F, 10: 0x7D, 11: 0x7C}[gen]
     flat_base = (0 if gen == 9 else off) << 48
-    formats.append(Format("Flat", 0x37 << 26, 18, 128, 2, crossed((VADDR << 32 | flat_base,), data)))
+    formats.append(
+        Format(
+            "Flat", 0x37 << 26, 18, 128, 2, crossed((VADDR << 32 | flat_base,), data)
+        )
+    )
     if gen > 8:
         at = 16 if gen == 11 else 14
         probes = crossed((VADDR << 32 | BASE << 48, BASE << 48), data)
@@ -166,4 +202,11 @@ def formats(chip: str) -> list[Format]:
     gen = generation(chip)
     memory = memory_from_gfx12() if gen == 12 else memory_before_gfx12(gen)
     export = Format("Exp", (0x31 if gen < 10 else 0x3E) << 26, 0, 1, 2)
-    return [*scalar_alu(), *vector_alu(chip), scalar_memory(gen), lds(gen), *memory, export]
+    return [
+        *scalar_alu(),
+        *vector_alu(chip),
+        scalar_memory(gen),
+        lds(gen),
+        *memory,
+        export,
+    ]

@@ -23,11 +23,19 @@ class Answer(NamedTuple):
         return self.text.split()[0]
 
 
-def run(chip: str, options: Sequence[str], text: str) -> subprocess.CompletedProcess[bytes]:
+def run(
+    chip: str, options: Sequence[str], text: str
+) -> subprocess.CompletedProcess[bytes]:
     command = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", *options]
     # LLVM writes each complaint in many pieces, which is slow through a pipe.
     with tempfile.TemporaryFile() as complaints:
-        done = subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, stderr=complaints, check=False)
+        done = subprocess.run(
+            command,
+            input=text.encode(),
+            stdout=subprocess.PIPE,
+            stderr=complaints,
+            check=False,
+        )
         complaints.seek(0)
         done.stderr = complaints.read()
     return done
@@ -49,21 +57,31 @@ def elf_flags(chip: str) -> int:
     return int(struct.unpack_from("<I", header, 48)[0])
 
 
-def ask(chip: str, options: Sequence[str], lines: Sequence[str], marker: str) -> list[Answer | None]:
+def ask(
+    chip: str, options: Sequence[str], lines: Sequence[str], marker: str
+) -> list[Answer | None]:
     """The first instruction that each line gives; a marker after each keeps the answers in step."""
-    done = run(chip, ["-show-encoding", *options], "".join(f"{x}\n{marker}\n" for x in lines))
+    done = run(
+        chip, ["-show-encoding", *options], "".join(f"{x}\n{marker}\n" for x in lines)
+    )
     if done.returncode < 0:
         # LLVM crashes on a few malformed words, which then count as invalid.
         if len(lines) == 1:
             return [None]
         half = len(lines) // 2
-        return ask(chip, options, lines[:half], marker) + ask(chip, options, lines[half:], marker)
+        return ask(chip, options, lines[:half], marker) + ask(
+            chip, options, lines[half:], marker
+        )
     answers: list[Answer | None] = []
     for part in done.stdout.decode().split(MARKER)[:-1]:
         found = re.search(r"\n\t(\w.*?)\s*; encoding: \[(.*)\]", "\n" + part)
-        answers.append(Answer(found[1], (found[2].count(",") + 1) // 4) if found else None)
+        answers.append(
+            Answer(found[1], (found[2].count(",") + 1) // 4) if found else None
+        )
     if len(answers) != len(lines):
-        raise RuntimeError(f"llvm-mc answered {len(answers)} of {len(lines)} lines for {chip}")
+        raise RuntimeError(
+            f"llvm-mc answered {len(answers)} of {len(lines)} lines for {chip}"
+        )
     # After some errors LLVM still prints the instruction.
     for line in re.findall(rb"^<stdin>:(\d+):\d+: error", done.stderr, re.MULTILINE):
         answers[(int(line) - 1) // 2] = None

@@ -27,7 +27,11 @@ def respelt(chip: str, examples: set[tuple[str, str]]) -> dict[str, str]:
     """What `chip` calls each name that it takes as an alias."""
     asked = sorted(examples)
     answers = llvm.assemble(chip, [f"{name} {operands}" for name, operands in asked])
-    pairs = ((name, stem(answer.name)) for (name, _), answer in zip(asked, answers, strict=True) if answer)
+    pairs = (
+        (name, stem(answer.name))
+        for (name, _), answer in zip(asked, answers, strict=True)
+        if answer
+    )
     return {name: printed for name, printed in pairs if name != printed}
 
 
@@ -36,8 +40,14 @@ class Identities:
 
     def __init__(self, encodable: Encodable) -> None:
         def examples(generations: range) -> set[tuple[str, str]]:
-            tables = (ops for chip, ops in encodable.items() if llvm.generation(chip) in generations)
-            return {(stem(op.name), x.operands()) for ops in tables for op, x in ops.items()}
+            tables = (
+                ops
+                for chip, ops in encodable.items()
+                if llvm.generation(chip) in generations
+            )
+            return {
+                (stem(op.name), x.operands()) for ops in tables for op, x in ops.items()
+            }
 
         self.older = respelt(REFERENCE, examples(range(8, 11)))
         self.newer: dict[str, str] = {}
@@ -51,12 +61,17 @@ class Identities:
         return RENAMED.get(generation, {}).get(name) or table.get(name, name)
 
 
-def aliases(encodable: Encodable, identities: Identities) -> dict[tuple[str, str], set[str]]:
+def aliases(
+    encodable: Encodable, identities: Identities
+) -> dict[tuple[str, str], set[str]]:
     """The chips that take each (other spelling, operation)."""
-    spellings = defaultdict(set)
+    spellings: dict[str, set[str]] = defaultdict(set)
     for chip, ops in encodable.items():
         for op in ops:
-            spellings[identities.of(chip, op)] |= {stem(op.name), op.name.removesuffix("_b32")}
+            spellings[identities.of(chip, op)] |= {
+                stem(op.name),
+                op.name.removesuffix("_b32"),
+            }
     taken = defaultdict(set)
     for chip, ops in encodable.items():
         own = {stem(op.name): identities.of(chip, op) for op in ops}
@@ -76,16 +91,24 @@ def symbolic(chip: str, lines: dict[int, str], pattern: str) -> list[tuple[int, 
     """The numbers whose line LLVM prints with a name in it, and those names."""
     answers = llvm.assemble(chip, list(lines.values()))
     found = (answer and re.search(pattern, answer.text) for answer in answers)
-    return [(number, name[1]) for number, name in zip(lines, found, strict=True) if name]
+    return [
+        (number, name[1]) for number, name in zip(lines, found, strict=True) if name
+    ]
 
 
 def hardware_registers(chip: str) -> list[tuple[int, str]]:
-    return symbolic(chip, {n: f"s_getreg_b32 s0, hwreg({n})" for n in range(64)}, r"(HW_REG_\w+)")
+    return symbolic(
+        chip, {n: f"s_getreg_b32 s0, hwreg({n})" for n in range(64)}, r"(HW_REG_\w+)"
+    )
 
 
 def messages(chip: str) -> list[tuple[int, str]]:
     # Before gfx11 bit 7 means nothing, and the stream lies above it.
-    values = [n for n in range(1024) if not n & 0x80] if llvm.generation(chip) < 11 else range(256)
+    values = (
+        [n for n in range(1024) if not n & 0x80]
+        if llvm.generation(chip) < 11
+        else range(256)
+    )
     return symbolic(chip, {n: f"s_sendmsg {n}" for n in values}, r"\((MSG_.*)\)")
 
 
@@ -94,5 +117,7 @@ def named_sources(chip: str) -> list[tuple[int, str]]:
     s_cmp_eq_i32 = 0xBF000000
     codes = [*range(102, 128), *range(209, 240), *range(251, 254)]
     answers = llvm.disassemble(chip, [(s_cmp_eq_i32 | code, 1) for code in codes])
-    lines = {code: answer.text for code, answer in zip(codes, answers, strict=True) if answer}
+    lines = {
+        code: answer.text for code, answer in zip(codes, answers, strict=True) if answer
+    }
     return symbolic(chip, lines, r" (?!s\d|ttmp)(\w+),")

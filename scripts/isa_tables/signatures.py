@@ -71,7 +71,11 @@ def width(text: str) -> int:
 def value_type(name: str, role: str, words: int) -> str:
     is_source = role.startswith("Src")
     # LLVM reads the constants of the other scalar operations on halves as 32-bit ones.
-    if is_source and words == 1 and re.match(r"s_(add|sub|mul|min|max|fmac).*_f16$", name):
+    if (
+        is_source
+        and words == 1
+        and re.match(r"s_(add|sub|mul|min|max|fmac).*_f16$", name)
+    ):
         return "Half"
     if is_source and words == 2 and re.match(r"v_.*_f64$", stem(name)):
         return "Double"
@@ -94,14 +98,20 @@ def register_slot(op: Found, text: str, number: int, mask: str) -> Slot:
 
 def other_slot(op: Found, text: str, position: int) -> Slot | None:
     if text in ("vcc", "vcc_lo"):
-        return Slot(("Dst", "Carry", "Src2", "Src2", "Src2")[position], "Vcc", "Mask", text)
+        return Slot(
+            ("Dst", "Carry", "Src2", "Src2", "Src2")[position], "Vcc", "Mask", text
+        )
     if text == "off" and op.format == "Scratch":
         return Slot("Vaddr", "Vaddr", "Words(1)", text)
     if op.tail and not text.startswith("hwreg"):
         role = "Src0" if op.format == "Sopk" else f"Src{position - 1}"
         return Slot(role, "Tail", value_type(op.name, role, 1), "0x1234", ("LITERAL",))
-    kind = next((kind for pattern, kind in IMMEDIATES if re.match(pattern, op.name)), None)
-    place = {"Sopp": "Imm", "Sopk": "Imm", "Sop1": "Src0", "Sopc": "Src1"}.get(op.format)
+    kind = next(
+        (kind for pattern, kind in IMMEDIATES if re.match(pattern, op.name)), None
+    )
+    place = {"Sopp": "Imm", "Sopk": "Imm", "Sop1": "Src0", "Sopc": "Src1"}.get(
+        op.format
+    )
     if place and (kind or place == "Imm"):
         return Slot("Imm", place, f"Imm({kind or 'Small'})", "1")
     return None
@@ -112,7 +122,11 @@ def outline(chip: str, op: Found) -> Signature | None:
     if op.format not in ENCODED or NAME_ONLY.search(op.name):
         return None
     if op.format == "Mimg":
-        return image(op) if llvm.generation(chip) < 10 and IMAGE_ACCESS.match(op.name) else None
+        return (
+            image(op)
+            if llvm.generation(chip) < 10 and IMAGE_ACCESS.match(op.name)
+            else None
+        )
     text = re.sub(r"/\*.*?\*/", "", op.operands)
     text = re.sub(r"(^| )(offset:0x0|th:TH_(LOAD|STORE)_NT)", "", text)
     if "atomic" not in op.name:
@@ -142,19 +156,35 @@ def image(op: Found) -> Signature:
 def examples(signature: Signature) -> Iterator[Signature]:
     """The outline, and then the same with constants for sources that cannot be its registers."""
     yield signature
-    for roles, constant in ((("Src1",), "1"), (("Src0", "Src1"), "1"), (("Src0",), "null")):
-        slots = (replace(x, text=constant) if x.role in roles else x for x in signature.slots)
+    for roles, constant in (
+        (("Src1",), "1"),
+        (("Src0", "Src1"), "1"),
+        (("Src0",), "null"),
+    ):
+        slots = (
+            replace(x, text=constant) if x.role in roles else x for x in signature.slots
+        )
         yield replace(signature, slots=tuple(slots))
 
 
 def kind_probes(chip: str, op: Found, slot: Slot) -> dict[str, str]:
     if slot.type.startswith("Imm"):
         return {"NEG": "-1"} if slot.type in ("Imm(Small)", "Imm(Hex)") else {}
-    if slot.place in ("Tail", "Vcc") or slot.role in ADDRESS_ROLES or op.format in VECTOR_MEMORY:
+    if (
+        slot.place in ("Tail", "Vcc")
+        or slot.role in ADDRESS_ROLES
+        or op.format in VECTOR_MEMORY
+    ):
         return {}
-    words = {"Half": 1, "Double": 2, "Mask": 2 if llvm.generation(chip) < 10 else 1}.get(slot.type)
+    words = {
+        "Half": 1,
+        "Double": 2,
+        "Mask": 2 if llvm.generation(chip) < 10 else 1,
+    }.get(slot.type)
     words = words or int(slot.type[len("Words(") : -1])
-    probes = {kind: register(kind[0].lower(), 80, words) for kind in ("SGPR", "VGPR", "ACC")}
+    probes = {
+        kind: register(kind[0].lower(), 80, words) for kind in ("SGPR", "VGPR", "ACC")
+    }
     probes |= {"EXEC": "exec_lo" if words == 1 else "exec", "M0": "m0", "NULL": "null"}
     if slot.role.startswith("Src"):
         probes |= {"INLINE": "1", "LITERAL": "0x1234", "NAMED": "src_scc"}
@@ -166,43 +196,81 @@ def kind_probes(chip: str, op: Found, slot: Slot) -> dict[str, str]:
 def modifier_probes(chip: str, op: Found, signature: Signature) -> dict[str, str]:
     plain = signature.operands()
     if op.format in VECTOR_ALU:
-        return {"CLAMP": f"{plain} clamp", "OMOD": f"{plain} mul:2"} if op.format == "Vop3" else {}
+        return (
+            {"CLAMP": f"{plain} clamp", "OMOD": f"{plain} mul:2"}
+            if op.format == "Vop3"
+            else {}
+        )
     if op.format == "Ds":
-        bare = plain.removesuffix("gds")
-        probes = {"OFFSET": f"{bare} offset:4{signature.suffix}", "GDS": f"{bare} gds"}
-        return probes | {"OFFSET_PAIR": f"{bare} offset1:4", "NO_GDS": bare}
+        local = plain.removesuffix("gds")
+        probes = {
+            "OFFSET": f"{local} offset:4{signature.suffix}",
+            "GDS": f"{local} gds",
+        }
+        return probes | {"OFFSET_PAIR": f"{local} offset1:4", "NO_GDS": local}
     if op.format not in VECTOR_MEMORY and op.format != "Smem":
         return {}
     if op.format == "Mimg":
         return {"CACHE": f"{plain} glc", "D16": f"{plain} d16"}
     is_cdna3 = chip in ("gfx942", "gfx950") and op.format != "Smem"
-    policy = "scope:SCOPE_SYS" if llvm.generation(chip) == 12 else "sc1" if is_cdna3 else "slc"
+    policy = (
+        "scope:SCOPE_SYS"
+        if llvm.generation(chip) == 12
+        else "sc1"
+        if is_cdna3
+        else "slc"
+    )
     if op.format == "Smem" and llvm.generation(chip) < 12:
         policy = "glc"
-    probes = {"CACHE": plain if policy in plain or "lds" in signature.suffix else f"{plain} {policy}"}
+    probes = {
+        "CACHE": plain
+        if policy in plain or "lds" in signature.suffix
+        else f"{plain} {policy}"
+    }
     bare = replace(signature, suffix=" offen" if "offen" in signature.suffix else "")
     if "atomic" in op.name:
-        returns = "th:TH_ATOMIC_RETURN" if llvm.generation(chip) == 12 else "sc0" if is_cdna3 else "glc"
-        return probes | {"RETURN": f"{bare.operands()} {returns}", "NO_RETURN": bare.operands(Dst=None)}
+        returns = (
+            "th:TH_ATOMIC_RETURN"
+            if llvm.generation(chip) == 12
+            else "sc0"
+            if is_cdna3
+            else "glc"
+        )
+        return probes | {
+            "RETURN": f"{bare.operands()} {returns}",
+            "NO_RETURN": bare.operands(Dst=None),
+        }
     probes["LDS"] = f"{bare.operands(Dst=None)} lds"
     if op.format == "Mubuf" and signature.slots and signature.slots[0].place == "Dst":
         data = signature.slots[0]
-        probes["TFE"] = bare.operands(**{data.role: register("v", 16, width(data.text) + 1)}) + " tfe"
+        probes["TFE"] = (
+            bare.operands(**{data.role: register("v", 16, width(data.text) + 1)})
+            + " tfe"
+        )
     return probes
 
 
 def accepted(chip: str, questions: list[tuple[Found, str]]) -> list[llvm.Answer | None]:
-    answers = llvm.assemble(chip, [f"{op.name} {operands}" for op, operands in questions])
+    answers = llvm.assemble(
+        chip, [f"{op.name} {operands}" for op, operands in questions]
+    )
     pairs = zip(questions, answers, strict=True)
-    return [answer if answer and answer.name == op.name else None for (op, _), answer in pairs]
+    return [
+        answer if answer and answer.name == op.name else None
+        for (op, _), answer in pairs
+    ]
 
 
 def learn(chip: str, ops: list[Found]) -> dict[Found, Signature]:
     """The signature of each operation that is to be encoded."""
     outlines = ((op, outline(chip, op)) for op in ops)
-    tried = [(op, example) for op, first in outlines if first for example in examples(first)]
+    tried = [
+        (op, example) for op, first in outlines if first for example in examples(first)
+    ]
     signatures: dict[Found, Signature] = {}
-    for (op, example), answer in zip(tried, accepted(chip, [(op, x.operands()) for op, x in tried]), strict=True):
+    for (op, example), answer in zip(
+        tried, accepted(chip, [(op, x.operands()) for op, x in tried]), strict=True
+    ):
         if answer and op not in signatures:
             signatures[op] = with_radix(example, answer)
 
@@ -211,8 +279,12 @@ def learn(chip: str, ops: list[Found]) -> dict[Found, Signature]:
     for op, signature in signatures.items():
         for slot in signature.slots:
             for kind, text in kind_probes(chip, op, slot).items():
-                questions.append((op, slot.role, kind, signature.operands(**{slot.role: text})))
-        questions += [(op, None, *probe) for probe in modifier_probes(chip, op, signature).items()]
+                questions.append(
+                    (op, slot.role, kind, signature.operands(**{slot.role: text}))
+                )
+        questions += [
+            (op, None, *probe) for probe in modifier_probes(chip, op, signature).items()
+        ]
     taken: dict[tuple[Found, str | None], tuple[str, ...]] = {}
     answers = accepted(chip, [(op, text) for op, _, _, text in questions])
     for (op, role, kind, _), answer in zip(questions, answers, strict=True):
@@ -220,8 +292,13 @@ def learn(chip: str, ops: list[Found]) -> dict[Found, Signature]:
             taken[op, role] = (*taken.get((op, role), ()), kind)
 
     def completed(op: Found, signature: Signature) -> Signature:
-        slots = (replace(x, kinds=x.kinds + taken.get((op, x.role), ())) for x in signature.slots)
-        return replace(signature, slots=tuple(slots), modifiers=taken.get((op, None), ()))
+        slots = (
+            replace(x, kinds=x.kinds + taken.get((op, x.role), ()))
+            for x in signature.slots
+        )
+        return replace(
+            signature, slots=tuple(slots), modifiers=taken.get((op, None), ())
+        )
 
     return {op: completed(op, signature) for op, signature in signatures.items()}
 

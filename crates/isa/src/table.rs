@@ -69,6 +69,11 @@ impl Form {
         stem(self.name)
     }
 
+    /// LLVM encodes the constants of these as 32-bit ones, but takes only those that fit a half.
+    pub fn compares_halves(&self) -> bool {
+        self.format == Format::Sopc && self.name.ends_with("_f16")
+    }
+
     /// Whether it is the VOP3 form of an operation that also has a 32-bit one.
     pub fn is_long(&self) -> bool {
         self.format == Format::Vop3 && self.name.ends_with("_e64")

@@ -119,15 +119,22 @@ pub const DISASSEMBLY: &[Known<Disassembly>] = &[
         let has_stray = it.ours.inst.is_some_and(|inst| inst.stray != [0; 3]);
         it.is_in_step && !it.llvm_reads_back && has_stray
     }),
-    ("LLVM's text loses bits of an immediate or a literal, or that it is a literal", |it| {
-        let has_number = it.ours.inst.is_some_and(|inst| {
-            let is_literal = |source| matches!(source, Operand::Literal(_) | Operand::Literal64(_));
-            inst.imm != 0 || inst.src.into_iter().flatten().any(is_literal)
-        });
-        it.is_in_step && !it.llvm_reads_back && has_number
+    (
+        "LLVM's text loses bits of an immediate, a hint or a literal, or that it is a literal",
+        |it| {
+            let has_number = it.ours.inst.is_some_and(|inst| {
+                let is_literal =
+                    |source| matches!(source, Operand::Literal(_) | Operand::Literal64(_));
+                inst.imm != 0 || inst.hint != 0 || inst.src.into_iter().flatten().any(is_literal)
+            });
+            it.is_in_step && !it.llvm_reads_back && has_number
+        },
+    ),
+    ("LLVM ends a `v_nop` ahead of a DPP word that it finds invalid", |it| {
+        !it.llvm_reads_back && it.llvm == "v_nop"
     }),
     ("LLVM takes gfx9's encoding of `v_fma_mix` on later chips too", |it| {
-        !it.llvm_reads_back && it.ours.name.is_none() && it.llvm.starts_with("v_fma_mix")
+        !it.llvm_reads_back && it.llvm.starts_with("v_fma_mix")
     }),
 ];
 

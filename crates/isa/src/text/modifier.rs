@@ -86,7 +86,8 @@ pub(super) fn write(f: &mut fmt::Formatter<'_>, shape: Shape) -> fmt::Result {
     flags(f, early)?;
     if inst.hint != 0 {
         let name = hint_name(shape, inst.hint, inst.scope);
-        write!(f, " th:{}", name.unwrap_or_else(|| format!("{:#x}", inst.hint)))?;
+        let kind = if shape.form.signature.is_atomic() { "TH_ATOMIC_" } else { "" };
+        write!(f, " th:{}", name.unwrap_or_else(|| format!("{kind}{:#x}", inst.hint)))?;
     }
     if let Some(scope) = SCOPES.get(usize::from(inst.scope)).filter(|_| inst.scope != 0) {
         write!(f, " scope:{scope}")?;

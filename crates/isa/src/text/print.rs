@@ -50,11 +50,11 @@ impl Inst {
 }
 
 /// The operands that fit the encoding, but that LLVM prints and then refuses.
-fn llvm_lacks(Shape { inst, table, .. }: Shape) -> bool {
+fn llvm_lacks(Shape { inst, table, form }: Shape) -> bool {
+    let exceeds_half = |source| matches!(source, Some(Operand::Literal(0x1_0000..)));
     match inst.op {
-        Op::v_alignbit_b32 | Op::v_alignbyte_b32 => {
-            matches!(inst.src[2], Some(Operand::Literal(0x1_0000..)))
-        }
+        _ if form.compares_halves() => inst.src.into_iter().any(exceeds_half),
+        Op::v_alignbit_b32 | Op::v_alignbyte_b32 => exceeds_half(inst.src[2]),
         Op::global_atomic_add_f32 | Op::global_atomic_pk_add_f16 => {
             table.traits.is_cdna3 && inst.dst.is_some_and(|dst| dst.file == File::Acc)
         }

@@ -247,6 +247,15 @@ impl Statement<'_> {
         let (table, ty) = (shape.table, slot.ty);
         let takes_64 = table.traits.is_gfx125 && table.frames.of(shape.form.format).words == 1;
         let is_tail = slot.place == Place::Tail;
+        if shape.form.compares_halves() {
+            match value {
+                Value::Int(value) | Value::Literal(value) => {
+                    _ = constant::literal(Type::Half, value)?
+                }
+                Value::Float(value) => _ = constant::float_bits(Type::Half, value)?,
+                _ => {}
+            }
+        }
         Ok(Some(match value {
             Value::Operand(operand) if !is_named_on(table, operand) => {
                 return Err(format!("{} has no operand `{operand}`", table.target));

@@ -89,6 +89,9 @@ fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>)
 }
 
 fn hardware_register(table: &Table, name: &str) -> Option<u16> {
+    // gfx10 split this register in two, and still takes the old name for the first.
+    let is_split = name == "HW_REG_HW_ID" && table.traits.generation == Generation::Gfx10;
+    let name = if is_split { "HW_REG_HW_ID1" } else { name };
     // gfx12 put `WAVE_` into the names, and still takes them without.
     let short = name.strip_prefix("HW_REG_")?;
     let fits = |known: &str| known == name || known.strip_prefix("HW_REG_WAVE_") == Some(short);
