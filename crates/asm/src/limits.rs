@@ -5,7 +5,7 @@ pub const NESTING: usize = 64;
 /// SP3 function calls within one another.
 pub const CALL_DEPTH: usize = 32;
 /// Statements and expressions that one SP3 source may evaluate.
-pub const STEPS: usize = 1_000_000;
+pub const STEPS: usize = 250_000;
 /// Tokens that the macros of one SP3 source may produce.
 pub const MACRO_TOKENS: usize = 1_000_000;
 /// Bytes in a line of SP3. Each warning quotes whole lines.
