@@ -249,8 +249,10 @@ catalog! {
     BarrierMisuse "barrier-misuse" instruction
     "the handler disturbs a barrier, or uses one in a way that does not work"
     "Complete bits are set at any time, so a trap return that writes them loses a completion. \
-     s_barrier_signal_isfirst gives no answer in a workgroup of one wave."
-    "On a trap return write only bits 15:9 of STATE_PRIV. Test STATUS.IN_WG before using isfirst.";
+     s_barrier_signal_isfirst gives no answer in a workgroup of one wave. A cluster barrier counts \
+     workgroups, so a second signal from one completes it too soon."
+    "On a trap return write only bits 15:9 of STATE_PRIV. Test STATUS.IN_WG before using isfirst. \
+     Have one wave of each workgroup signal a cluster barrier.";
 
     DependencyMode "dependency-mode" outcome
     "the handler works while the user has dependency checks off"

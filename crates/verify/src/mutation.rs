@@ -1,6 +1,6 @@
 //! What it takes to measure the checks on many small changes to a handler.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use cwsr_isa::Code;
 use cwsr_sim::{Event, Exit, Thread};
@@ -35,15 +35,15 @@ pub fn first_regression(code: &Code, old: &Report) -> Option<Check> {
 }
 
 /// Hashes of what a handler does in one scenario, whether the contract cares or not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Footprint {
-    /// Whether the scenario shows an error.
-    pub fails: bool,
+    /// The messages of the errors.
+    pub errors: u64,
     /// Every byte of the records.
     pub records: u64,
     /// The general registers of the waves that run on.
     pub registers: u64,
-    /// The accesses to memory and LDS, and the barrier signals, in their order.
+    /// The accesses to memory and LDS, and the barrier signals.
     pub accesses: u64,
 }
 
@@ -51,24 +51,30 @@ pub struct Footprint {
 pub fn footprints(code: &Code) -> Vec<Footprint> {
     let handler = Handler::new(code);
     let run = |(number, scenario)| {
-        let [mut records, mut registers, mut accesses] = [(); 3].map(|()| DefaultHasher::new());
+        let (mut seen, mut records) = (Footprint::default(), 0);
         let mut tap = |thread: &Thread, event: Event<'_>| match event {
             Event::Left if thread.exit != Some(Exit::Ended) => {
-                (thread.wave.scalars, &thread.wave.vectors).hash(&mut registers);
+                add(&mut seen.registers, (thread.wave.scalars, &thread.wave.vectors));
             }
-            Event::Access(access) => (access.start, access.end).hash(&mut accesses),
-            Event::Lds(access) => access.writes.hash(&mut accesses),
-            Event::Signalled(id) => id.hash(&mut accesses),
+            Event::Access(access) => add(&mut seen.accesses, (access.start, access.end)),
+            Event::Lds(access) => add(&mut seen.accesses, access.writes),
+            Event::Signalled(id) => add(&mut seen.accesses, id),
             _ => {}
         };
         let mut trial = Trial::new(&handler, scenario, number).tapped(&mut tap);
         if let Some(saved) = trial.trap() {
-            saved.records.hash(&mut records);
+            add(&mut records, &saved.records);
             trial.restore_and_judge(&saved);
         }
-        let fails = trial.finish().0.iter().any(Finding::fails);
-        let [records, registers, accesses] = [records, registers, accesses].map(|it| it.finish());
-        Footprint { fails, records, registers, accesses }
+        for error in trial.finish().0.iter().filter(|finding| finding.fails()) {
+            add(&mut seen.errors, &error.message);
+        }
+        Footprint { records, ..seen }
     };
     scenario::all(handler.family).iter().enumerate().map(run).collect()
+}
+
+/// A sum ignores order, which one dropped instruction changes for waves that take turns.
+fn add(sum: &mut u64, value: impl Hash) {
+    *sum = sum.wrapping_add(BuildHasherDefault::<DefaultHasher>::new().hash_one(value));
 }

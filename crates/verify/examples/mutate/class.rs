@@ -32,18 +32,17 @@ impl<'a> Original<'a> {
             return "a cache bit that the contract leaves open";
         }
         let changed = footprints(&mutant.apply(self.code));
-        let pairs = self.footprints.iter().zip(changed);
-        let (faulty, sound): (Vec<_>, Vec<_>) =
-            pairs.filter(|(old, new)| *old != new).partition(|(old, _)| old.fails);
-        let differs = |part: fn(&Footprint) -> u64| sound.iter().any(|(a, b)| part(a) != part(b));
-        if differs(|it| it.records) {
+        let differs = |part: fn(&Footprint) -> u64| {
+            self.footprints.iter().zip(&changed).any(|(old, new)| part(old) != part(new))
+        };
+        if differs(|it| it.errors) {
+            "changes state that a known fault already loses"
+        } else if differs(|it| it.records) {
             "changes bytes of the record that nothing reads"
         } else if differs(|it| it.accesses) {
             "takes another way to the same state"
         } else if differs(|it| it.registers) {
             "changes temporaries that are not preserved"
-        } else if !faulty.is_empty() {
-            "shows only where the handler already fails"
         } else {
             "a result, or bits of one, that nothing uses"
         }

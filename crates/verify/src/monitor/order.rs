@@ -3,7 +3,7 @@
 //! Each wave has a vector clock, which barriers pass on. So an order that holds only by the luck of
 //! one interleaving does not count.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cwsr_arch::barrier::{CLUSTER, CLUSTER_TRAP, WORKGROUP, WORKGROUP_TRAP};
 use cwsr_arch::{Barriers, Field};
@@ -39,6 +39,8 @@ pub(super) struct Order {
     waves: Vec<History>,
     /// What the signals of one round of a barrier carry: by workgroup, id and round.
     rounds: HashMap<(Option<usize>, i32, u32), Clock>,
+    /// The workgroups that have signalled the cluster's trap barrier, with the round.
+    cluster_signals: HashSet<(usize, u32)>,
 }
 
 impl Order {
@@ -57,7 +59,8 @@ impl Order {
                 passes: HashMap::new(),
             }
         };
-        Self { waves: threads.iter().map(history).collect(), rounds: HashMap::new() }
+        let waves = threads.iter().map(history).collect();
+        Self { waves, rounds: HashMap::new(), cluster_signals: HashSet::new() }
     }
 
     pub fn event(&mut self, thread: &Thread, event: Event<'_>, notes: &mut Notes<'_>) {
@@ -80,6 +83,9 @@ impl Order {
                 self.duty(thread, "writing STATE_PRIV", true);
             }
             Event::Signalled(id) if orders_waves(thread, id) => {
+                if id == CLUSTER_TRAP && notes.scenario.barriers.cluster.is_some() {
+                    self.signal_for_workgroup(thread, notes);
+                }
                 let clock = self.waves[thread.index].clock.clone();
                 merge(self.round(thread, id), &clock);
             }
@@ -143,6 +149,19 @@ impl Order {
         }
     }
 
+    /// A cluster barrier counts workgroups, so a second signal from one completes it too soon.
+    fn signal_for_workgroup(&mut self, thread: &Thread, notes: &mut Notes<'_>) {
+        if !self.cluster_signals.insert((thread.group, self.passes(thread, CLUSTER_TRAP))) {
+            notes.error(Dynamic::BarrierMisuse, thread, || {
+                "the cluster's trap barrier gets a second signal from one workgroup".into()
+            });
+        }
+    }
+
+    fn passes(&self, thread: &Thread, id: i32) -> u32 {
+        self.waves[thread.index].passes.get(&id).copied().unwrap_or(0)
+    }
+
     fn mark(&mut self, thread: &Thread) -> u32 {
         let own = &mut self.waves[thread.index].clock[thread.index];
         *own += 1;
@@ -157,7 +176,7 @@ impl Order {
     }
 
     fn round(&mut self, thread: &Thread, id: i32) -> &mut Clock {
-        let round = self.waves[thread.index].passes.get(&id).copied().unwrap_or(0);
+        let round = self.passes(thread, id);
         let group = (id != CLUSTER_TRAP).then_some(thread.group);
         self.rounds.entry((group, id, round)).or_insert_with(|| vec![0; self.waves.len()])
     }

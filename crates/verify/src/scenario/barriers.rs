@@ -78,6 +78,7 @@ pub(super) fn add(spec: &'static Spec, scenarios: &mut Vec<Scenario>) {
         save("all barriers in use, member counts that divide 256", 4, even),
         save("9 of 10 workgroups at the cluster barrier", 1, cluster(10, 9)),
         save("the cluster barrier completing", 2, cluster(2, 2)),
+        save("the cluster barrier completing", 1, cluster(9, 9)),
         Scenario {
             schedule: in_step,
             ..save("2 of 3 workgroups at the cluster barrier", 2, cluster(3, 2))
