@@ -110,7 +110,7 @@ impl Baseline {
 }
 
 impl StoredHandler {
-    fn read(self) -> Result<(Code, Vec<Layout>), String> {
+    fn read(mut self) -> Result<(Code, Vec<Layout>), String> {
         const MOST_LAYOUTS: usize = 64;
         let family: Family = self.family.parse().map_err(|error| format!("{error}"))?;
         let word = |text: &str| {
@@ -125,7 +125,8 @@ impl StoredHandler {
                 self.layouts.len()
             ));
         }
-        for (index, layout) in self.layouts.iter().enumerate() {
+        for (index, layout) in self.layouts.iter_mut().enumerate() {
+            layout.slots.iter_mut().for_each(|span| span.state = span.state.trim().to_lowercase());
             check(family, layout).map_err(|cause| format!("layouts[{index}]: {cause}"))?;
         }
         Ok((code, self.layouts))

@@ -49,17 +49,18 @@ impl Old {
 
     fn at_path(path: &Path, target: Option<Target>) -> Result<Self> {
         let name = files::input_name(path);
-        let baseline =
-            |bytes: &[u8]| Baseline::from_json(&cwsr_input::text(bytes)).context(name.clone());
-        if path.is_file() && !is_json(&head(path)?) || path.is_dir() {
+        let is_baseline = |head: &[u8]| name.to_lowercase().ends_with(".json") || is_json(head);
+        if path.is_dir() || path.is_file() && !is_baseline(&head(path)?) {
             return Ok(Self::of(input::load(path, target)?));
         }
         // A pipe can be read only once.
         let bytes = files::read(path, files::TEXT_LIMIT)?;
-        match is_json(&bytes) {
-            true => Ok(Self::Baseline(baseline(&bytes)?)),
-            false => Ok(Self::of(input::load_from(&name, bytes.as_slice(), target)?)),
+        if is_baseline(&bytes) {
+            return Ok(Self::Baseline(
+                Baseline::from_json(&cwsr_input::text(&bytes)).context(name)?,
+            ));
         }
+        Ok(Self::of(input::load_from(&name, bytes.as_slice(), target)?))
     }
 
     fn of(handlers: Vec<Handler>) -> Self {

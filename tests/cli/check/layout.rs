@@ -96,7 +96,8 @@ fn a_baseline_of_format_1_still_opens_however_it_was_saved() {
         "windows.json",
         format!("\u{feff}\r\n{}", frozen.trim_end().replace('\n', " \t\r\n")),
     );
-    for name in ["clean.json", "windows.json"] {
+    scratch.write("upper.json", frozen.replace("\"vgpr\"", "\"VGPR \"").replace("bf8", "BF8"));
+    for name in ["clean.json", "windows.json", "upper.json"] {
         let report = scratch
             .cwsr(&format!("verify --target gfx1030 --against {name} --json"))
             .exits(0)
@@ -111,6 +112,7 @@ fn a_damaged_baseline_is_refused_with_its_place() {
     scratch.cwsr("layout good.s -o baseline.json").exits(0);
     let good = scratch.text("baseline.json");
     let cases = [
+        (format!("// Ours.\n{good}"), "not a cwsr baseline: expected value at line 1"),
         (good[..good.len() / 2].to_owned(), "bad.json: not a cwsr baseline: EOF while parsing"),
         (
             good.replace("\"version\": 1", "\"version\": 2"),
