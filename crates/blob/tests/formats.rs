@@ -42,6 +42,16 @@ fn all_families_come_back_from_one_file() {
 }
 
 #[test]
+fn an_array_that_an_object_would_lose_is_refused() {
+    for name in ["vendor_hex", "cwsr_trap_size"] {
+        let header = format!("uint32_t cwsr_trap_gfx9_hex[] = {{1}}; uint32_t {name}[] = {{2}};");
+        let arrays = read(header.as_bytes(), None).unwrap().arrays;
+        let refusal = write(&arrays, Format::Object(Host::X86_64), Provenance::Converted);
+        assert!(refusal.unwrap_err().to_string().ends_with(&format!("`{name}` is not")));
+    }
+}
+
+#[test]
 fn an_elf_file_keeps_the_chip_and_the_labels() {
     for target in Target::all() {
         let labels = vec![Label { name: "save".into(), offset: 8 }];

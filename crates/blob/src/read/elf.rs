@@ -10,8 +10,7 @@ use goblin::elf::sym::{STT_FUNC, STT_NOTYPE, STT_OBJECT};
 use goblin::elf::{Elf, SectionHeader, Sym};
 
 use super::{Contents, ReadError, words};
-use crate::array::SYMBOL_PREFIX;
-use crate::write::object::SIZE_SUFFIX;
+use crate::write::object::is_array_symbol;
 use crate::{Array, limits, note};
 
 /// Longer symbols are left out, so that a small file cannot name one long string many times over.
@@ -73,10 +72,8 @@ impl<'a> File<'a> {
     }
 
     fn host_arrays(&self) -> Result<Vec<Array>, ReadError> {
-        let is_array = |(name, symbol): &(&str, Sym)| {
-            let is_named = name.starts_with(SYMBOL_PREFIX) && !name.ends_with(SIZE_SUFFIX);
-            is_named && symbol.st_type() == STT_OBJECT
-        };
+        let is_array =
+            |(name, symbol): &(&str, Sym)| is_array_symbol(name) && symbol.st_type() == STT_OBJECT;
         let mut symbols: Vec<_> = self.symbols().filter(is_array).collect();
         if symbols.len() > limits::ARRAYS {
             return Err(ReadError::TooManyArrays);

@@ -67,6 +67,9 @@ pub enum WriteError {
     /// An array's name is no identifier.
     #[error("`{}` cannot be the name of an array", .0.escape_default())]
     BadName(String),
+    /// An object would hold the array, but nothing could find it there again.
+    #[error("in an object, a handler is named like `cwsr_trap_gfx10_hex`, and `{0}` is not")]
+    NotASymbol(String),
     /// The ELF writer refused.
     #[error("cannot lay out the ELF file: {0}")]
     Elf(String),

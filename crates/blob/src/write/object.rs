@@ -7,9 +7,16 @@ use object::{
 
 use super::{Host, Provenance, WriteError};
 use crate::Array;
+use crate::array::SYMBOL_PREFIX;
 
 /// Added to an array's name, it names a `size_t` with the array's size in bytes.
-pub(crate) const SIZE_SUFFIX: &str = "_size";
+const SIZE_SUFFIX: &str = "_size";
+
+/// Whether a symbol of this name is a handler. Only its name tells it from an object's other data.
+pub(crate) fn is_array_symbol(name: &str) -> bool {
+    let head = name.get(..SYMBOL_PREFIX.len()).unwrap_or_default();
+    head.eq_ignore_ascii_case(SYMBOL_PREFIX) && !name.ends_with(SIZE_SUFFIX)
+}
 
 pub(super) fn write(
     arrays: &[Array],
@@ -22,6 +29,9 @@ pub(super) fn write(
     };
     let mut object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
     for array in arrays {
+        if !is_array_symbol(&array.name()) {
+            return Err(WriteError::NotASymbol(array.name()));
+        }
         let bytes = array.to_bytes();
         define(&mut object, array.name(), &bytes);
         define(&mut object, array.name() + SIZE_SUFFIX, &(bytes.len() as u64).to_le_bytes());
