@@ -250,5 +250,6 @@ def benchmark() -> Cases:
     yield "mi300x", mi300x()
     yield "mi300x-tenfold", mi300x(gpus=10)
     gib = 1 << 30
-    buffers = {0x7000_0000_0000 + index * 2 * gib: gib for index in range(200)}
-    yield "mi300x-sparse", replace(mi300x(), buffers=buffers)
+    for name, size in (("sparse", 200), ("padded", 8)):
+        buffers = {0x7000_0000_0000 + index * 2 * gib: gib for index in range(size)}
+        yield f"mi300x-{name}", replace(mi300x(), buffers=buffers)
