@@ -118,3 +118,20 @@ fn the_library_reads_what_the_debugger_does() {
     });
     assert_list_has("library", "waves", &dumps::json("gfx90a.json"), &ours.collect(), &[]);
 }
+
+/// Large areas are read by several threads.
+#[test]
+fn the_queues_of_a_large_process_keep_their_order() {
+    const STRIDE: u32 = 64 << 20;
+    let (mut core, folder) = (Core::of("gfx906-queues"), Folder::with(&[]));
+    let first_entry = core.note() + 40 + 16 + 2 * 120;
+    for (index, queue) in core.answer["queues"].as_array().unwrap().iter().enumerate().skip(1) {
+        let (_, header) = core.locate(hex(&queue["save_area"]));
+        dumps::set_word(&mut core.bytes, header + 16, STRIDE);
+        dumps::set_word(&mut core.bytes, first_entry + 64 * index + 56, STRIDE);
+    }
+    folder.put("core", &core.bytes);
+    let report = as_a_debugger_shows(folder.report("core"));
+    assert_eq!(report["queues"][3]["xcc_stride"], STRIDE);
+    assert_list_has("large", "waves", &report, &core.answer["waves"], &["ttmps_rewritten"]);
+}

@@ -4,14 +4,23 @@ mod geometry;
 mod slice;
 mod stack;
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::thread;
+
 use cwsr_arch::{Family, Spec};
 use cwsr_isa::Target;
 pub use geometry::Geometry;
 pub use stack::{StackEntry, classify};
 
 use crate::format::Header;
-use crate::read::Peek;
+use crate::read::{Memory, Peek};
 use crate::{Convention, Damage, Wave};
+
+/// Most of the time goes to waiting for one small read for each wave, so areas of at least this
+/// many bytes in all are shared among a few threads.
+const THREADED_BYTES: u64 = 64 << 20;
+const THREADS: usize = 4;
 
 /// One queue's save area.
 #[derive(Clone, Debug)]
@@ -70,10 +79,40 @@ pub(crate) struct Found {
     pub areas: Vec<Area>,
     pub waves: Vec<Wave>,
     pub damage: Vec<Damage>,
-    /// Counts toward [`crate::limits::STACK_WORDS`].
-    stack_words: usize,
+    /// Counts toward [`crate::limits::STACK_WORDS`], for all threads.
+    stack_words: Arc<AtomicUsize>,
     /// The slices whose stack does not describe their records.
     misfits: usize,
+}
+
+/// Reads the areas of one process, in order.
+pub(crate) fn read_all(memory: &Memory, requests: &[Request]) -> Found {
+    let stack_words = Arc::default();
+    let read_share = |share: &[Request]| {
+        let mut found = Found { stack_words: Arc::clone(&stack_words), ..Found::default() };
+        let mut peek = Peek::new(memory);
+        share.iter().for_each(|request| read(&mut peek, request, &mut found));
+        found
+    };
+    let bytes: u64 = requests.iter().map(|request| request.geometry.debug_offset(0)).sum();
+    let threads = if bytes < THREADED_BYTES { 1 } else { THREADS };
+    let mut shares = requests.chunks(requests.len().div_ceil(threads).max(1));
+    let own = shares.next().unwrap_or_default();
+    thread::scope(|scope| {
+        let start = |share| thread::Builder::new().spawn_scoped(scope, move || read_share(share));
+        let others: Vec<_> = shares.map(|share| (share, start(share))).collect();
+        let mut all = read_share(own);
+        for (share, thread) in others {
+            let found = match thread {
+                Ok(thread) => thread.join().expect("reading an area does not panic"),
+                Err(_) => read_share(share),
+            };
+            all.areas.extend(found.areas);
+            all.waves.extend(found.waves);
+            all.damage.extend(found.damage);
+        }
+        all
+    })
 }
 
 /// Adds one area to `found`. If its stacks only make sense for other chips, it says so instead.

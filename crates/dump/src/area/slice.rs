@@ -1,6 +1,7 @@
 //! Reads one XCC's slice, and keeps the waves that can be trusted.
 
 use std::fmt::Display;
+use std::sync::atomic::Ordering;
 
 use cwsr_arch::{Family, Layout, Spec};
 
@@ -124,11 +125,12 @@ impl Walk<'_, '_> {
 
     fn plan(&mut self, header: &Header, address: u64) -> Option<Plan> {
         let size = header.control_stack_size;
-        self.found.stack_words += size as usize / 4;
+        let words = size as usize / 4;
+        let all_words = self.found.stack_words.fetch_add(words, Ordering::Relaxed) + words;
         let why = match self.peek.memory.read(address, size.into()) {
             _ if size == 0 => return None,
             _ if self.spec.area.stack.is_none() => "this chip's control stack is not known",
-            _ if self.found.stack_words > limits::STACK_WORDS => "there are too many waves",
+            _ if all_words > limits::STACK_WORDS => "there are too many waves",
             None => "the control stack is not in the dump",
             Some(stack) => return Some(Plan::new(self.spec, &stack)),
         };

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use cwsr_arch::area::TtmpUse;
 
 use super::note::GpuState;
-use super::{Core, Overrides, Peek, dispatches};
+use super::{Core, Overrides, dispatches};
 use crate::area::{self, Geometry, Request};
 use crate::format::{DebugRoot, DeviceEntry, Link};
 use crate::write::extras::Extras;
@@ -117,9 +117,7 @@ fn read_debug_root(process: &mut Process, address: u64, expects_host_memory: boo
 }
 
 fn read_areas(process: &mut Process, overrides: Overrides, expects_host_memory: bool) {
-    let mut found = area::Found::default();
-    let mut peek = Peek::new(&process.memory);
-    let mut addresses = HashSet::new();
+    let (mut requests, mut complaints, mut addresses) = (Vec::new(), Vec::new(), HashSet::new());
     for (index, queue) in (0..).zip(&process.queues) {
         let address = queue.entry.save_area;
         let is_there = expects_host_memory || process.memory.holds(address, 1);
@@ -128,17 +126,18 @@ fn read_areas(process: &mut Process, overrides: Overrides, expects_host_memory: 
         }
         let mut complain = |what: String| {
             let message = format!("queue {}: {what}", queue.entry.id);
-            found.damage.push(Damage::new(process.name(), Some(queue.offset), message));
+            complaints.push(Damage::new(process.name(), Some(queue.offset), message));
         };
         if address >= ADDRESS_LIMIT || !addresses.insert(address) {
             complain(format!("its save area cannot be at {address:#x}"));
-        } else if let Some(request) = request(process, (index, queue), overrides, &mut complain) {
-            area::read(&mut peek, &request, &mut found);
+        } else {
+            requests.extend(request(process, (index, queue), overrides, &mut complain));
         }
     }
+    let found = area::read_all(&process.memory, &requests);
     process.areas = found.areas;
     process.waves = found.waves;
-    process.damage.extend(found.damage);
+    process.damage.extend(complaints.into_iter().chain(found.damage));
 }
 
 fn request(
