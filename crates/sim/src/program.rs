@@ -2,6 +2,9 @@
 
 use cwsr_isa::{Code, Decoded, Target, Wait, decode};
 
+/// These only fill space, and fault like a word that is no instruction.
+const PADDING: [&str; 2] = ["s_code_end", "v_illegal"];
+
 /// Code that is ready to run.
 #[derive(Clone)]
 pub struct Program {
@@ -21,7 +24,8 @@ impl Program {
     pub fn new(code: &Code) -> Self {
         let (target, words) = (code.target(), code.words());
         let step = |index: usize| {
-            let decoded = decode(target, &words[index..]);
+            let mut decoded = decode(target, &words[index..]);
+            decoded.name = decoded.name.filter(|name| !PADDING.contains(name));
             Step { decoded, wait: decoded.inst.and_then(|inst| Wait::of(&inst, target)) }
         };
         Self { target, steps: (0..words.len()).map(step).collect() }

@@ -103,6 +103,7 @@ fn a_run_that_cannot_end_is_stopped() {
     assert_eq!(run_on("gfx900", 1, "again:; s_branch again").stop, Some(Stop::StepLimit(1000)));
     assert_eq!(run_on("gfx900", 1, "s_branch 100").stop, Some(Stop::LeftCode));
     assert_eq!(run_on("gfx1030", 1, "s_code_end").stop, Some(Stop::Illegal));
+    assert_eq!(run_on("gfx1030", 1, ".long 0").stop, Some(Stop::Illegal));
     assert_eq!(run_on("gfx1200", 2, "s_barrier_wait -2").stop, Some(Stop::Deadlock));
     assert_eq!(run_on("gfx1200", 2, "s_barrier_signal -2; s_barrier_wait -2").stop, None);
 }

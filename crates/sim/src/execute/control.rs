@@ -10,11 +10,6 @@ use crate::{Event, Exit, Place};
 
 const UNKNOWN_MESSAGE: Unmodelled = Unmodelled(Some("with this message"));
 
-/// Whether `inst` is there only to fill space, and faults if it is run.
-pub(super) fn is_padding(inst: &Inst) -> bool {
-    inst.op == Op::s_code_end
-}
-
 impl Cpu<'_> {
     /// Runs any scalar instruction other than a memory access or a wait.
     pub(super) fn control(&mut self, inst: &Inst, next: u64) -> Outcome {

@@ -111,7 +111,6 @@ impl<'m> Cpu<'m> {
         let next = self.thread.pc + 4 * step.decoded.len as u64;
         let flow = match step.wait {
             Some(wait) => self.wait(inst, wait),
-            None if control::is_padding(inst) => return Err(Stop::Illegal),
             None => self.execute(inst, next),
         };
         Ok((flow.map_err(unmodelled)?, next))
