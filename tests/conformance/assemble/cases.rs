@@ -189,10 +189,12 @@ fn substitutes(operand: &str, random: &mut Random) -> Vec<String> {
 
 /// Some of `kinds` in their order, each with a chance of one in `odds`.
 fn some_modifiers(kinds: &[&'static str], odds: usize, random: &mut Random) -> String {
-    let chosen: Vec<_> = kinds
-        .iter()
-        .filter_map(|kind| (random.below(odds) == 0).then(|| random.pick(kind)))
-        .collect();
+    let mut chosen = Vec::new();
+    for kind in kinds {
+        if random.below(odds) == 0 {
+            chosen.push(random.pick(kind));
+        }
+    }
     chosen.join(" ")
 }
 

@@ -162,7 +162,7 @@ fn compiled_arithmetic_gives_the_right_result_or_stops() {
                 words.iter().copied().map(u32::from_le_bytes).collect(),
             );
             let (program, scalar, (body, meaning)) =
-                (Program::new(&code), index % 2 == 0, FUNCTIONS[index / 2]);
+                (Program::new(&code), index.is_multiple_of(2), FUNCTIONS[index / 2]);
             for inputs in
                 VALUES.iter().flat_map(|&a| VALUES.map(|b| [a, b, a ^ a.wrapping_sub(b) << 3]))
             {
