@@ -1,11 +1,11 @@
 //! Tells the faults of a changed handler that are new from those that it had before.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use cwsr_isa::{Code, Inst, decode_all};
 use similar::{Algorithm, DiffOp};
 
-use crate::finding::{Part, merge};
+use crate::finding::{Part, Way, merge};
 use crate::{Check, Finding, Layout, Report, Severity, layout_changes, layouts};
 
 /// How a handler's findings differ from those of an older one.
@@ -72,11 +72,11 @@ pub(crate) fn is_alike(old: &Finding, new: &Finding) -> bool {
 }
 
 /// Which state goes wrong in which scenario. That does not depend on how the code is written.
-pub(crate) struct Outcomes(HashMap<(Check, &'static str, Severity), HashSet<Part>>);
+pub(crate) struct Outcomes(HashMap<(Check, &'static str, Severity), BTreeSet<Part>>);
 
 impl Outcomes {
     pub fn of(report: &Report) -> Self {
-        let mut extents = HashMap::<_, HashSet<_>>::new();
+        let mut extents = HashMap::<_, BTreeSet<_>>::new();
         for finding in &report.outcomes {
             extents.entry(Self::key(finding)).or_default().extend(&finding.extent);
         }
@@ -90,15 +90,19 @@ impl Outcomes {
     /// Whether all of `finding` is among these.
     pub fn include(&self, finding: &Finding) -> bool {
         let includes =
-            |extent: &HashSet<_>| finding.extent.iter().all(|part| extent.contains(part));
+            |extent: &BTreeSet<_>| finding.extent.iter().all(|part| extent.contains(part));
         finding.severity != Severity::Unchecked
             && self.0.get(&Self::key(finding)).is_some_and(includes)
     }
 
-    /// Whether any of `finding` is among these.
+    /// Whether any of `finding` is among these, in whatever way.
     fn touch(&self, finding: &Finding) -> bool {
+        let any_way = |&part: &Part| {
+            Part { way: Way::Any, ..part }..=Part { way: Way::Counts(u32::MAX), ..part }
+        };
         self.0.get(&Self::key(finding)).is_some_and(|extent| {
-            finding.extent.is_empty() || finding.extent.iter().any(|part| extent.contains(part))
+            let is_here = |part| extent.range(any_way(part)).next().is_some();
+            finding.extent.is_empty() || finding.extent.iter().any(is_here)
         })
     }
 }

@@ -67,6 +67,18 @@ pub(crate) struct Part {
     pub phase: Phase,
     /// The state that is affected there, if the finding is about state.
     pub piece: Option<Piece>,
+    /// Tells apart two faults that spoil the same piece.
+    pub way: Way,
+}
+
+/// How a piece of state went wrong, as far as that stays the same when code only moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Way {
+    /// With any garbage, or in no way that is told apart.
+    Any,
+    Unwritten,
+    /// A barrier has this state word. Counts are no garbage, so another count is another fault.
+    Counts(u32),
 }
 
 /// A scenario in which a finding shows.

@@ -26,10 +26,10 @@ pub fn interchange(saver: &Code, restorer: &Code) -> Interchange {
         let own = [&saver, &restorer].map(|handler| round_trip(handler, handler, scenario));
         let [Ok(savers), Ok(restorers)] = own else { return None };
         let excused: BTreeSet<_> =
-            savers.iter().chain(&restorers).flat_map(|loss| &loss.pieces).collect();
+            savers.iter().chain(&restorers).flat_map(|loss| &loss.pieces).map(|it| it.0).collect();
         let failure = match round_trip(&saver, &restorer, scenario) {
             Ok(losses) => (losses.iter())
-                .find(|loss| loss.pieces.iter().any(|piece| !excused.contains(piece)))
+                .find(|loss| loss.pieces.iter().any(|(piece, _)| !excused.contains(piece)))
                 .map(|loss| format!("{} {}", loss.names, loss.fate)),
             Err(why) => Some(why),
         };

@@ -1,6 +1,6 @@
 //! `verify --against` and `diff`.
 
-use super::{Edit, NO_GLC, assert_has, plant, with_handler};
+use super::{Edit, NO_GLC, STORE_OF_V0, assert_has, plant, with_handler};
 
 const NO_SLC_ON_LOAD: Edit = Edit::Replace("buffer_load_dword v", " slc", "");
 const LONGER_SLEEP: Edit = Edit::Replace("s_sleep 16", "16", "32");
@@ -53,6 +53,16 @@ fn losing_one_more_register_of_the_same_kind_is_new() {
         &scratch.cwsr("verify new.s --against old.s").exits(1).stdout,
         &["ttmp9 gone from record offset"],
     );
+}
+
+#[test]
+fn another_fault_in_state_that_was_already_lost_is_new() {
+    let scratch = with_handler();
+    plant(&scratch, "garbage.s", &[Edit::Replace(STORE_OF_V0, "v0", "v1")]);
+    plant(&scratch, "unwritten.s", &[Edit::Drop(STORE_OF_V0)]);
+    let run = scratch.cwsr("verify unwritten.s --against garbage.s").exits(1);
+    assert_has(&run.stdout, &["v0 not saved: record offset 0x0 is never written"]);
+    assert!(!run.stdout.contains("mended"), "{}", run.stdout);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use cwsr_sim::{Region, Thread};
 
 use super::notes::Loss;
 use crate::catalog::Dynamic;
+use crate::finding::Way;
 use crate::piece::{Piece, View, describe};
 use crate::record::{Cared, Finder, documented};
 
@@ -26,6 +27,16 @@ pub(super) enum Fate {
     ReadFromElsewhere,
     NeverWritten,
     Changed { found: u32, wanted: u32 },
+}
+
+impl Wrong {
+    fn way(self) -> Way {
+        match (self.piece, self.fate) {
+            (_, Fate::NeverStored { .. } | Fate::NeverWritten) => Way::Unwritten,
+            (Piece::Barrier(_), Fate::Changed { found, .. }) => Way::Counts(found),
+            _ => Way::Any,
+        }
+    }
 }
 
 impl Fate {
@@ -125,7 +136,7 @@ pub(super) fn gather(mut wrong: Vec<Wrong>, view: View<'_>, when: &str) -> Vec<L
     let loss = |class: &[Wrong]| Loss {
         check: class[0].check,
         class: class[0].piece.class(wave),
-        pieces: class.iter().map(|wrong| wrong.piece).collect(),
+        pieces: class.iter().map(|wrong| (wrong.piece, wrong.way())).collect(),
         names: describe(class.iter().map(|wrong| wrong.piece.name(wave))),
         fate: class[0].fate.text(&first(class), view, when),
         offset: class[0].offset,

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use cwsr_sim::{Stop, Thread};
 
 use crate::catalog::Dynamic;
-use crate::finding::{Part, ShownBy};
+use crate::finding::{Part, ShownBy, Way};
 use crate::piece::Piece;
 use crate::scenario::Scenario;
 use crate::{Check, Finding, Phase, Severity};
@@ -22,7 +22,7 @@ const CAUSES_OF_LOSS: [Dynamic; 4] = [
 pub(crate) struct Loss {
     pub check: Dynamic,
     pub class: &'static str,
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<(Piece, Way)>,
     /// The pieces, in words.
     pub names: String,
     /// What happened to them, to follow `names`.
@@ -88,7 +88,8 @@ impl<'s> Notes<'s> {
     pub fn add_losses(&mut self, losses: Vec<Loss>) {
         let here = self.part();
         let extent = |loss: &Loss| {
-            loss.pieces.iter().map(|&piece| Part { piece: Some(piece), ..here }).collect::<Vec<_>>()
+            let part = |&(piece, way)| Part { piece: Some(piece), way, ..here };
+            loss.pieces.iter().map(part).collect::<Vec<_>>()
         };
         if let Some(cause) = self.cause(&CAUSES_OF_LOSS).filter(|_| !losses.is_empty()) {
             let names: Vec<_> = losses.iter().map(|loss| loss.names.as_str()).collect();
@@ -133,7 +134,7 @@ impl<'s> Notes<'s> {
     }
 
     fn part(&self) -> Part {
-        Part { scenario: self.number, phase: self.phase, piece: None }
+        Part { scenario: self.number, phase: self.phase, piece: None, way: Way::Any }
     }
 
     fn finding(&self, check: Dynamic, offset: usize, message: String) -> Finding {
