@@ -1,7 +1,7 @@
 //! Checks a CWSR trap handler against its contract, in a model.
 //!
-//! A [`scenario`] describes waves and what the contract wants done with them. A [`trial`] runs a
-//! handler's words on them in `cwsr-sim`: the [`monitor`] watches each step, and the trial compares
+//! A `scenario` describes waves and what the contract wants done with them. A `trial` runs a
+//! handler's words on them in `cwsr-sim`: the `monitor` watches each step, and the trial compares
 //! the state afterwards. Static hazards come from `cwsr-hazard`. Nothing here knows who wrote the
 //! handler.
 
