@@ -13,7 +13,7 @@ use cwsr_verify::{Workload, interchange, layout_changes, layouts};
 
 use crate::package::scratch::Scratch;
 use crate::support::repository;
-use crate::witness::{Kernel, kernel, kernels, llvm};
+use crate::witness::{Kernel, kernel, kernels, llvm, skipped};
 
 /// Each of the kernel's arrays, with ours for the same family.
 fn pairs(kernel: &Kernel) -> Vec<(Family, Code, Code)> {
@@ -91,8 +91,7 @@ fn the_docs_have_the_table_of_costs_that_verify_prints() {
     let scratch = Scratch::with_amdkfd(&kernel("7.x"));
     let packed = scratch.cwsr("pack amdkfd -o amd.h").exits(0).stdout;
     if !packed.lines().all(|array| array.contains("7.3.8")) {
-        println!("skipped: the table is for the arrays of Linux 7.3.8, and these differ");
-        return;
+        return skipped("the table is for the arrays of Linux 7.3.8, and these differ");
     }
     scratch.cwsr("build --all -o ours.h").exits(0);
     let printed = scratch.cwsr("verify ours.h --against amd.h --cost").exits(0).stdout;

@@ -1,6 +1,7 @@
 //! Finds the outside witnesses. One that is missing fails the test.
 
 use std::env;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -39,6 +40,11 @@ pub fn kernels() -> Vec<Kernel> {
     let own = env::var_os("CWSR_KERNEL_TREE")
         .map(|tree| Kernel { series: "CWSR_KERNEL_TREE".into(), tree: tree.into() });
     ["6.1", "6.12", "7.x"].map(kernel).into_iter().chain(own).collect()
+}
+
+/// Says that an expectation is for other arrays. The test harness would hide a `println!`.
+pub fn skipped(why: &str) {
+    writeln!(io::stderr(), "skipped: {why}").unwrap();
 }
 
 /// A tool of LLVM 22, such as "llvm-mc" or "clang".

@@ -11,7 +11,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::support::cwsr_in;
-use crate::witness::Kernel;
+use crate::witness::{Kernel, skipped};
 
 /// The `handlers[]` that `cwsr` reports with `arguments` on `kernel`.
 fn handlers(kernel: &Kernel, command: &str, arguments: &str) -> Vec<Value> {
@@ -25,7 +25,7 @@ fn handlers(kernel: &Kernel, command: &str, arguments: &str) -> Vec<Value> {
 fn is_of(release: &str, handler: &Value) -> bool {
     let is_known = handler["releases"].as_array().unwrap().iter().any(|known| known == release);
     if !is_known {
-        println!("skipped: this {} array is not that of Linux {release}", handler["family"]);
+        skipped(&format!("this {} array is not that of Linux {release}", handler["family"]));
     }
     is_known
 }
