@@ -44,7 +44,7 @@ pub fn kernels() -> Vec<Kernel> {
 
 /// Says that an expectation is for other arrays. The test harness would hide a `println!`.
 pub fn skipped(why: &str) {
-    writeln!(io::stderr(), "skipped: {why}").unwrap();
+    io::stderr().write_all(format!("skipped: {why}\n").as_bytes()).unwrap();
 }
 
 /// A tool of LLVM 22, such as "llvm-mc" or "clang".
