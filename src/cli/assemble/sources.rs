@@ -41,6 +41,9 @@ pub fn assemble(
     target: Option<Target>,
     defines: &[(String, String)],
 ) -> Result<Vec<Program>> {
+    if text.trim().is_empty() {
+        bail!("{name} is empty");
+    }
     let source = Source::new(name, text, syntax);
     let source = defines.iter().fold(source, |source, (name, value)| source.define(name, value));
     let headings: Vec<_> = text.lines().filter_map(cwsr_blob::listing::target_of_heading).collect();

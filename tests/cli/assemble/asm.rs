@@ -106,6 +106,8 @@ fn what_is_missing_is_named() {
     scratch.refuses("asm spin.s -o out.bin", "give it with --target");
     scratch.refuses("asm spin.txt -t gfx900 -o out.bin", "give --syntax");
     scratch.refuses("asm empty.s -t gfx900 -o out.bin", "empty.s has no instructions");
+    scratch.write("blank.asm", "\r\n");
+    scratch.refuses("asm blank.asm -o out.bin", "blank.asm is empty");
     scratch.refuses("asm absent.s -t gfx900 -o out.bin", "absent.s");
     scratch.refuses("asm spin.s -t gfx900 -o out.bin -D 1A", "must be a C identifier");
 }
