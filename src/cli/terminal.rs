@@ -45,6 +45,16 @@ impl<T: Display> Display for Printable<T> {
     }
 }
 
+/// "1 error", "2 errors", "2 processes".
+pub fn count(n: usize, noun: &str) -> String {
+    let ending = match noun {
+        _ if n == 1 => "",
+        _ if noun.ends_with("ss") || noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{n} {noun}{ending}")
+}
+
 /// Says on stderr why the command fails.
 pub fn error(message: impl Display) {
     complain(BAD, "error", message);

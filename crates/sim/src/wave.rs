@@ -1,6 +1,6 @@
 //! The registers of one wave.
 
-use cwsr_arch::registers::{self, MODE};
+use cwsr_arch::registers;
 use cwsr_arch::{Field, HwReg, Shape, Spec, TtmpBits, XnackMask};
 use cwsr_isa::{File, Reg};
 
@@ -224,11 +224,6 @@ impl Wave {
     pub fn write(&mut self, reg: HwReg, value: u32, mask: u32) {
         let held = &mut self.hwregs[usize::from(reg.0)];
         *held = *held & !mask | value & mask;
-    }
-
-    /// MODE.
-    pub fn mode(&self) -> u32 {
-        self.hwreg(MODE)
     }
 
     /// The number of rows in `vectors`.

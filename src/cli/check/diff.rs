@@ -11,7 +11,6 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cost::COUNTS;
-use super::counted;
 use super::verdict::Spending;
 use crate::cli::Outcome;
 use crate::cli::assemble::listing_diff::{self, Hunk};
@@ -168,7 +167,12 @@ fn print_summary(out: &mut impl Write, change: &Change) -> std::io::Result<()> {
             "changed, {old} -> {new} bytes; no known family's name, so not decoded"
         );
     };
-    writeln!(out, "{} added, {} removed", counted(changes.added, "instruction"), changes.removed)?;
+    writeln!(
+        out,
+        "{} added, {} removed",
+        terminal::count(changes.added, "instruction"),
+        changes.removed
+    )?;
     writeln!(out, "  size: {old} -> {new} bytes ({:+})", new as i64 - old as i64)?;
     for (topic, lines) in [("layout", &changes.layout), ("cost", &changes.cost_changes())] {
         if lines.is_empty() {

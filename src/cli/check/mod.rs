@@ -42,8 +42,3 @@ impl Command {
 fn load_or_ours(path: Option<&Path>, target: Option<Target>) -> Result<Vec<Handler>> {
     path.map_or_else(|| input::ours(target), |path| input::load(path, target))
 }
-
-/// "1 error", "2 errors".
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use cwsr_arch::{Family, Spec};
+use cwsr_dump::format::Header;
 use cwsr_verify::{Layout, Span};
 use svg::Document;
 use svg::node::element::{Group, Line, Rectangle, Text};
@@ -18,7 +19,6 @@ const LINE_HEIGHT: f64 = 16.0;
 const WAVES: u32 = 3;
 /// The least that the driver sets aside for the header and the control stack together.
 const STACK_BYTES: u32 = 4096;
-const HEADER_BYTES: u32 = 40;
 
 const UNUSED: &str = "#f1f1f1";
 const HOST: &str = "#c9c9c9";
@@ -73,8 +73,8 @@ pub fn draw(family: Family, layout: &Layout) -> String {
 fn area(spec: &Spec, parts: cwsr_arch::Layout) -> Column {
     let block = |bytes, label: &str, colour| Block { bytes, label: label.into(), colour };
     let mut blocks = vec![
-        block(0..HEADER_BYTES, "header", SPECIAL),
-        block(HEADER_BYTES..STACK_BYTES, "control stack", HOST),
+        block(0..Header::BYTES, "header", SPECIAL),
+        block(Header::BYTES..STACK_BYTES, "control stack", HOST),
     ];
     let mut start = STACK_BYTES;
     for wave in (0..WAVES).rev() {

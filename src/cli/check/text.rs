@@ -5,9 +5,8 @@ use std::io::{self, Write};
 use anstyle::Style;
 use cwsr_verify::Severity;
 
-use super::counted;
 use super::verdict::{Entry, TraceStep, Verdict};
-use crate::cli::terminal::{BAD, DOUBTFUL, GOOD, Printable, STRONG};
+use crate::cli::terminal::{BAD, DOUBTFUL, GOOD, Printable, STRONG, count};
 
 /// How many failures of one check are shown in full. One fault in an unrolled run has dozens.
 const SHOWN_IN_FULL: usize = 4;
@@ -153,13 +152,13 @@ fn print_trace(
 
 fn print_tally(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> {
     // Advice that is old or gone is no news, and one cause can give dozens of it.
-    let count = |wanted: &str| {
+    let tally = |wanted: &str| {
         let labelled = verdict.findings.iter().filter(|entry| label(entry).1 == wanted);
         labelled.filter(|entry| entry.is_fault() || !entry.known).count()
     };
     let error = if verdict.compared { "new error" } else { "error" };
-    let mut parts = vec![counted(count("error"), error)];
-    let others = ["unchecked", "advice", "known", "waived"].map(|label| (count(label), label));
+    let mut parts = vec![count(tally("error"), error)];
+    let others = ["unchecked", "advice", "known", "waived"].map(|label| (tally(label), label));
     let mended = verdict.mended.iter().filter(|entry| entry.is_fault()).count();
     let others = others.into_iter().chain([(mended, "mended")]);
     parts.extend(
@@ -168,18 +167,18 @@ fn print_tally(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> {
 
     let (style, word) = match verdict.passed {
         true => (GOOD, "passed"),
-        false if count("error") == 0 => (BAD, "not checked, which is no pass"),
+        false if tally("error") == 0 => (BAD, "not checked, which is no pass"),
         false => (BAD, "FAILED"),
     };
     write!(
         out,
         "  {style}{word}{style:#}: {} in {}",
         parts.join(", "),
-        counted(verdict.scenarios, "scenario")
+        count(verdict.scenarios, "scenario")
     )?;
     match verdict.unexercised.first() {
         Some(first) if verdict.passed => {
-            let instructions = counted(verdict.unexercised.len(), "instruction");
+            let instructions = count(verdict.unexercised.len(), "instruction");
             writeln!(out, "; {instructions} never ran, the first at {first:#x}")
         }
         _ => writeln!(out),
@@ -188,7 +187,7 @@ fn print_tally(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> {
 
 pub fn print_total(out: &mut impl Write, verdicts: &[Verdict]) -> io::Result<()> {
     let failed: Vec<_> = verdicts.iter().filter(|verdict| !verdict.passed).collect();
-    let handlers = counted(verdicts.len(), "handler");
+    let handlers = count(verdicts.len(), "handler");
     let Some(example) =
         failed.iter().flat_map(|verdict| &verdict.findings).find(|entry| entry.fails())
     else {

@@ -2,5 +2,5 @@
 
 mod asm;
 mod encodings;
-mod rebuild;
+pub mod rebuild;
 mod recorded;

@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use super::compare::{as_a_debugger_shows, assert_equals_answer, assert_list_has};
-use super::dumps::{self, Core, Folder, NAMES, column, hex, waves};
+use super::dumps::{self, Core, NAMES, column, hex, waves};
+use crate::package::scratch::Scratch;
 
 #[test]
 fn each_core_equals_the_debuggers_answer() {
     for name in NAMES {
-        let (folder, cores) = Folder::with_cores(name);
+        let (folder, cores) = Scratch::with_cores(name);
         assert_equals_answer(name, &folder.report(&cores), &dumps::json(&format!("{name}.json")));
     }
 }
@@ -16,19 +17,19 @@ fn each_core_equals_the_debuggers_answer() {
 #[test]
 #[should_panic(expected = "waves[8].vgprs")]
 fn one_wrong_bit_fails_that_comparison() {
-    let (mut core, folder) = (Core::of("gfx1030"), Folder::with(&[]));
+    let (mut core, folder) = (Core::of("gfx1030"), Scratch::with(&[]));
     let record =
         core.area().start + core.answer["waves"][8]["record"][0].as_u64().unwrap() as usize;
     core.bytes[record] ^= 1;
-    folder.put("core", &core.bytes);
+    folder.write("core", &core.bytes);
     assert_equals_answer("gfx1030", &folder.report("core"), &core.answer);
 }
 
 #[test]
 fn each_bare_area_gives_all_of_the_answer_that_it_holds() {
     for name in NAMES.into_iter().filter(|&name| name != "gfx1100-code") {
-        let (core, folder) = (Core::of(name), Folder::with(&[]));
-        folder.put("area.bin", &core.bytes[core.area()]);
+        let (core, folder) = (Core::of(name), Scratch::with(&[]));
+        folder.write("area.bin", &core.bytes[core.area()]);
         let target = core.answer["target"].as_str().unwrap();
         let setup = if core.answer["ttmp_setup"] == true && target == "gfx90a" {
             "--ttmp-setup"
@@ -57,8 +58,8 @@ fn each_bare_area_gives_all_of_the_answer_that_it_holds() {
 #[test]
 fn source_lines_equal_llvms() {
     for name in ["gfx942-code", "gfx1100-code", "gfx90a-hip"] {
-        let (folder, cores) = Folder::with_cores(name);
-        folder.put("code", dumps::bytes(&format!("{name}.hsaco")));
+        let (folder, cores) = Scratch::with_cores(name);
+        folder.write("code", dumps::bytes(&format!("{name}.hsaco")));
         let file = if name == "gfx942-code" { "" } else { "--code-object code" };
         let lines = dumps::json(&format!("{name}.lines.json"));
         assert_list_has(name, "waves", &folder.report(&format!("{cores} {file}")), &lines, &[]);
@@ -68,7 +69,7 @@ fn source_lines_equal_llvms() {
 #[test]
 fn status_and_all_nine_trap_temporaries_are_as_saved() {
     let area = dumps::bytes("gfx1030.bin");
-    let report = Folder::with(&["gfx1030.bin"]).report("gfx1030.bin --target gfx10");
+    let report = Scratch::with(&["gfx1030.bin"]).report("gfx1030.bin --target gfx10");
     for wave in waves(&report) {
         let lds = wave["lds"].as_str().map_or(0, |digits| digits.len() / 2);
         let hardware = wave["record"][1].as_u64().unwrap() as usize - lds - 128;
@@ -81,8 +82,8 @@ fn status_and_all_nine_trap_temporaries_are_as_saved() {
 
 #[test]
 fn the_abi_decides_whether_a_gfx11_wave_is_parked() {
-    let (core, folder) = (Core::of("gfx1100"), Folder::with(&[]));
-    folder.put("area.bin", &core.bytes[core.area()]);
+    let (core, folder) = (Core::of("gfx1100"), Scratch::with(&[]));
+    folder.write("area.bin", &core.bytes[core.area()]);
     let parked = folder.report("area.bin -t gfx1100 --stopped --abi 11");
     let unparked = folder.report("area.bin -t gfx1100 --stopped --abi 8");
     assert_eq!(column(&unparked, "pc"), column(&parked, "saved_pc"));
@@ -91,7 +92,7 @@ fn the_abi_decides_whether_a_gfx11_wave_is_parked() {
 
 #[test]
 fn the_library_reads_what_the_debugger_does() {
-    let folder = Folder::with(&["gfx90a.core"]);
+    let folder = Scratch::with(&["gfx90a.core"]);
     let dump = cwsr::inspect::Dump::open(&[folder.path("gfx90a.core")]).unwrap();
     let ours = dump.waves().map(|wave| {
         let registers = wave.registers();
@@ -123,14 +124,14 @@ fn the_library_reads_what_the_debugger_does() {
 #[test]
 fn the_queues_of_a_large_process_keep_their_order() {
     const STRIDE: u32 = 64 << 20;
-    let (mut core, folder) = (Core::of("gfx906-queues"), Folder::with(&[]));
+    let (mut core, folder) = (Core::of("gfx906-queues"), Scratch::with(&[]));
     let first_entry = core.note() + 40 + 16 + 2 * 120;
     for (index, queue) in core.answer["queues"].as_array().unwrap().iter().enumerate().skip(1) {
         let (_, header) = core.locate(hex(&queue["save_area"]));
         dumps::set_word(&mut core.bytes, header + 16, STRIDE);
         dumps::set_word(&mut core.bytes, first_entry + 64 * index + 56, STRIDE);
     }
-    folder.put("core", &core.bytes);
+    folder.write("core", &core.bytes);
     let report = as_a_debugger_shows(folder.report("core"));
     assert_eq!(report["queues"][3]["xcc_stride"], STRIDE);
     assert_list_has("large", "waves", &report, &core.answer["waves"], &["ttmps_rewritten"]);

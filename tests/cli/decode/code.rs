@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::dumps::{self, Core, Folder, assert_says, column, find, replace};
+use super::dumps::{self, Core, assert_says, column, find, replace};
+use crate::package::scratch::Scratch;
 
 const HIP: &str = "gfx90a-hip.core";
 const SPLIT: [&str; 2] = ["gfx1100-code.core", "gfx1100-code.hostcore"];
@@ -22,8 +23,8 @@ fn assert_has_lines(report: &Value) {
 
 #[test]
 fn a_file_uri_is_followed_below_the_sysroot() {
-    let folder = Folder::with(&[HIP]);
-    folder.put("root/opt/my app/train", program(&dumps::bytes("gfx90a-hip.hsaco")));
+    let folder = Scratch::with(&[HIP]);
+    folder.write("root/opt/my app/train", program(&dumps::bytes("gfx90a-hip.hsaco")));
     assert_has_lines(&folder.report(&format!("{HIP} --sysroot root")));
     assert_says(
         &folder.inspect(&format!("{HIP} --sysroot absent")).exits(2).stderr,
@@ -33,21 +34,21 @@ fn a_file_uri_is_followed_below_the_sysroot() {
 
 #[test]
 fn the_right_code_object_is_found_in_a_bundle_or_a_program() {
-    let (folder, bundle) = (Folder::with(&[HIP]), dumps::bytes("gfx90a-hip.hipfb"));
+    let (folder, bundle) = (Scratch::with(&[HIP]), dumps::bytes("gfx90a-hip.hipfb"));
     let two_objects =
         [dumps::bytes("gfx942-code.hsaco"), dumps::bytes("gfx90a-hip.hsaco")].concat();
     for content in [program(&bundle), bundle, program(&two_objects)] {
-        folder.put("file", content);
+        folder.write("file", content);
         assert_has_lines(&folder.report(&format!("{HIP} --code-object file")));
     }
 }
 
 #[test]
 fn a_file_with_other_code_is_refused() {
-    let (folder, mut code) = (Folder::with(&SPLIT), dumps::bytes("gfx1100-code.hsaco"));
+    let (folder, mut code) = (Scratch::with(&SPLIT), dumps::bytes("gfx1100-code.hsaco"));
     code[0x900] ^= 1;
-    folder.put("root/gfx1100-code.hsaco", code);
-    folder.put("text", "not code");
+    folder.write("root/gfx1100-code.hsaco", code);
+    folder.write("text", "not code");
     for (option, why) in [
         ("--code-object root/gfx1100-code.hsaco", "its code differs"),
         ("--sysroot root", "its code differs"),
@@ -61,7 +62,7 @@ fn a_file_with_other_code_is_refused() {
 
 #[test]
 fn without_a_file_the_loaded_image_gives_names_instructions_and_arguments() {
-    let folder = Folder::with(&[HIP]);
+    let folder = Scratch::with(&[HIP]);
     let run = folder.inspect(HIP).exits(0);
     assert_says(&run.stdout, "blas::axpy<float>+0x60");
     assert_says(&run.stdout, "global_load_dword v3, v[0:1], off");
@@ -71,10 +72,10 @@ fn without_a_file_the_loaded_image_gives_names_instructions_and_arguments() {
 
 #[test]
 fn without_the_list_the_loaded_image_is_searched_for() {
-    let (mut core, folder) = (Core::of("gfx942-code"), Folder::with(&["gfx942-code.hsaco"]));
+    let (mut core, folder) = (Core::of("gfx942-code"), Scratch::with(&["gfx942-code.hsaco"]));
     let r_debug = core.note() + 40;
     core.bytes[r_debug..][..8].fill(0x11);
-    folder.put("core", core.bytes);
+    folder.write("core", core.bytes);
     let report = folder.inspect("core --json --code-object gfx942-code.hsaco").exits(1).json();
     assert_eq!(report["waves"][0]["kernel"], "gather");
     assert_eq!(report["waves"][0]["frames"][0]["line"], 13);
@@ -82,11 +83,11 @@ fn without_the_list_the_loaded_image_is_searched_for() {
 
 #[test]
 fn names_from_a_dump_stay_text() {
-    let (mut core, folder) = (dumps::bytes("gfx942-code.core"), Folder::with(&[]));
+    let (mut core, folder) = (dumps::bytes("gfx942-code.core"), Scratch::with(&[]));
     replace(&mut core, b"gather", b"\x1b[2J\rx");
     replace(&mut core, b"kernels.c", b"\x1b]0;\x07\n\x08.c");
     replace(&mut core, b"4242#", b"\x1b[H\n#");
-    folder.put("core", core);
+    folder.write("core", core);
     for options in
         ["", "--all", "--list --args --registers --address 7f3cbea01900", "--kernel absent"]
     {
@@ -104,25 +105,25 @@ fn names_from_a_dump_stay_text() {
 #[cfg(unix)]
 #[test]
 fn a_path_in_a_core_that_is_no_regular_file_is_not_opened() {
-    let (folder, mut host) = (Folder::with(&SPLIT[..1]), dumps::bytes(SPLIT[1]));
+    let (folder, mut host) = (Scratch::with(&SPLIT[..1]), dumps::bytes(SPLIT[1]));
     let uri = find(&host, b"file://");
     host[uri..][..17].copy_from_slice(b"file:///dev/zero\0");
-    folder.put("host", host);
+    folder.write("host", host);
     assert_says(&folder.inspect(&format!("{} host", SPLIT[0])).exits(0).stderr, "no file for");
 }
 
 #[test]
 fn code_without_debug_information_is_said_to_have_none() {
-    let (folder, mut code) = (Folder::with(&[HIP]), dumps::bytes("gfx90a-hip.hsaco"));
+    let (folder, mut code) = (Scratch::with(&[HIP]), dumps::bytes("gfx90a-hip.hsaco"));
     replace(&mut code, b".debug_", b".other_");
-    folder.put("code", code);
+    folder.write("code", code);
     let run = folder.inspect(&format!("{HIP} --code-object code")).exits(0);
     assert_says(&run.stderr, "has no source lines; compile it with -g");
 }
 
 #[test]
 fn the_last_accesses_before_a_memory_fault_are_suspects() {
-    let folder = Folder::with(&[HIP, "gfx90a-hip.hsaco"]);
+    let folder = Scratch::with(&[HIP, "gfx90a-hip.hsaco"]);
     let summary = folder.inspect(&format!("{HIP} --code-object gfx90a-hip.hsaco")).exits(0).stdout;
     assert_says(&summary, "global_load_dword v2, v[2:3], off   <- suspect at axpy.hip:11\n");
     assert_eq!(summary.matches("<- suspect").count(), 3);

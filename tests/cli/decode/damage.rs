@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::dumps::{Core, Folder, assert_says, hex, set_word, waves, word};
+use super::dumps::{Core, assert_says, hex, set_word, waves, word};
+use crate::package::scratch::Scratch;
 
 /// What is left of a damaged dump.
 struct Remains {
@@ -15,8 +16,8 @@ struct Remains {
 /// Checks that the exit code is 1, and that each reported wave has all its true registers.
 #[track_caller]
 fn remains(bytes: &[u8], options: &str, answer: &Value) -> Remains {
-    let folder = Folder::with(&[]);
-    folder.put("dump", bytes);
+    let folder = Scratch::with(&[]);
+    folder.write("dump", bytes);
     let run = folder.inspect(&format!("dump --json {options}")).exits(1);
     let report = run.json();
     let original = |wave: &Value| {

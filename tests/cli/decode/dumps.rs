@@ -3,12 +3,11 @@
 use std::fs;
 use std::io::Read;
 use std::ops::Range;
-use std::path::PathBuf;
 
 use serde_json::Value;
-use tempfile::TempDir;
 
-use crate::support::{Run, cwsr_in, repository};
+use crate::package::scratch::Scratch;
+use crate::support::{Run, repository};
 
 pub const NAMES: [&str; 14] = [
     "gfx900",
@@ -55,14 +54,11 @@ pub fn column(report: &Value, key: &str) -> Vec<Value> {
     waves(report).iter().map(|wave| wave[key].clone()).collect()
 }
 
-/// A scratch folder in which commands run.
-pub struct Folder(TempDir);
-
-impl Folder {
+impl Scratch {
     /// With copies of these fixtures.
     pub fn with(fixtures: &[&str]) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        fixtures.iter().for_each(|name| folder.put(name, bytes(name)));
+        let folder = Self::new();
+        fixtures.iter().for_each(|name| folder.write(name, bytes(name)));
         folder
     }
 
@@ -73,26 +69,8 @@ impl Folder {
         (Self::with(&files.iter().map(String::as_str).collect::<Vec<_>>()), files.join(" "))
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn put(&self, name: &str, content: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), content).unwrap();
-    }
-
-    pub fn get(&self, name: &str) -> Vec<u8> {
-        fs::read(self.path(name)).unwrap()
-    }
-
-    /// Runs `cwsr` with arguments that have no blanks in them.
-    pub fn run(&self, arguments: &str) -> Run {
-        cwsr_in(self.0.path(), arguments.split_whitespace())
-    }
-
     pub fn inspect(&self, arguments: &str) -> Run {
-        self.run(&format!("inspect {arguments}"))
+        self.cwsr(&format!("inspect {arguments}"))
     }
 
     /// The JSON report on a dump that has to be sound.

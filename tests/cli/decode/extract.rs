@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::compare::{assert_equals_answer, assert_list_has};
-use super::dumps::{self, Core, Folder, NAMES, assert_says, column, waves};
+use super::dumps::{self, Core, NAMES, assert_says, column, waves};
+use crate::package::scratch::Scratch;
 
 #[test]
 fn with_no_filter_an_extract_gives_the_same_answers() {
     for name in NAMES {
-        let (folder, cores) = Folder::with_cores(name);
+        let (folder, cores) = Scratch::with_cores(name);
         folder.inspect(&format!("{cores} --extract small")).exits(0);
         assert_equals_answer(name, &folder.report("small"), &dumps::json(&format!("{name}.json")));
         let summary =
@@ -21,7 +22,7 @@ fn with_no_filter_an_extract_gives_the_same_answers() {
 
 #[test]
 fn with_a_filter_it_has_the_chosen_waves_whole_workgroups() {
-    let folder = Folder::with(&["gfx942-code.core"]);
+    let folder = Scratch::with(&["gfx942-code.core"]);
     folder.inspect("gfx942-code.core --wave 3,4 --extract small").exits(0);
     let wanted = folder.report("gfx942-code.core --wave 2-5");
     assert_list_has(
@@ -31,12 +32,12 @@ fn with_a_filter_it_has_the_chosen_waves_whole_workgroups() {
         &wanted["waves"],
         &["wave", "record"],
     );
-    assert!(folder.get("small").len() < folder.get("gfx942-code.core").len() / 2);
+    assert!(folder.read("small").len() < folder.read("gfx942-code.core").len() / 2);
 }
 
 #[test]
 fn it_carries_the_code_object_the_arguments_and_the_mappings() {
-    let folder = Folder::with(&["gfx90a-hip.core", "gfx90a-hip.hipfb"]);
+    let folder = Scratch::with(&["gfx90a-hip.core", "gfx90a-hip.hipfb"]);
     let original = "gfx90a-hip.core --code-object gfx90a-hip.hipfb";
     folder.inspect(&format!("{original} --extract small")).exits(0);
     let [before, after] = [original, "small"]
@@ -48,10 +49,10 @@ fn it_carries_the_code_object_the_arguments_and_the_mappings() {
 
 #[test]
 fn without_the_file_it_has_enough_code_to_tell_the_right_one_later() {
-    let folder = Folder::with(&["gfx90a-hip.core", "gfx90a-hip.hsaco"]);
+    let folder = Scratch::with(&["gfx90a-hip.core", "gfx90a-hip.hsaco"]);
     let mut other = dumps::bytes("gfx90a-hip.hsaco");
     other[0x744] ^= 1;
-    folder.put("other", other);
+    folder.write("other", other);
     folder.inspect("gfx90a-hip.core --stopped --redact --extract small").exits(0);
     let report = folder.report("small --stopped --code-object gfx90a-hip.hsaco");
     assert_eq!(report["waves"][0]["frames"][0]["line"], 17);
@@ -60,17 +61,17 @@ fn without_the_file_it_has_enough_code_to_tell_the_right_one_later() {
 
 #[test]
 fn code_that_the_list_has_lost_is_found_again_in_the_extract() {
-    let (mut core, folder) = (Core::of("gfx942-code"), Folder::with(&[]));
+    let (mut core, folder) = (Core::of("gfx942-code"), Scratch::with(&[]));
     let r_debug = core.note() + 40;
     core.bytes[r_debug..][..8].fill(0x11);
-    folder.put("core", core.bytes);
+    folder.write("core", core.bytes);
     folder.inspect("core --extract small").exits(1);
     assert_eq!(folder.inspect("small --json").exits(1).json()["waves"][0]["kernel"], "gather");
 }
 
 #[test]
 fn the_first_format_of_an_extract_stays_readable() {
-    let report = Folder::with(&["extract-v1.core"]).report("extract-v1.core --stopped");
+    let report = Scratch::with(&["extract-v1.core"]).report("extract-v1.core --stopped");
     assert_eq!(report["processes"][0]["redacted"], true);
     let frames = &dumps::json("gfx90a-hip.lines.json")[2]["frames"];
     assert_eq!(column(&report, "frames"), std::slice::from_ref(frames));
@@ -92,7 +93,7 @@ fn words_in(value: &Value) -> Vec<u32> {
 fn a_redacted_extract_has_none_of_the_users_data_and_all_the_rest() {
     const DATA: [&str; 5] = ["sgprs", "vgprs", "agprs", "shared_vgprs", "lds"];
     for name in ["gfx90a", "gfx1030", "gfx1201", "gfx942-code"] {
-        let (folder, core) = Folder::with_cores(name);
+        let (folder, core) = Scratch::with_cores(name);
         folder.inspect(&format!("{core} --extract small --redact")).exits(0);
         let (before, after) = (folder.report(&core), folder.report("small"));
         assert_list_has(name, "waves", &after, &before["waves"], &DATA);
@@ -100,11 +101,11 @@ fn a_redacted_extract_has_none_of_the_users_data_and_all_the_rest() {
             DATA.iter().flat_map(|key| words_in(&json!(column(report, key)))).collect::<Vec<_>>()
         };
         assert_eq!(data(&after), vec![0; data(&before).len()]);
-        let file = folder.get("small");
+        let file = folder.read("small");
         let stored: HashSet<_> = file.chunks(4).map(|bytes| dumps::word(bytes, 0)).collect();
         assert!(data(&before).iter().all(|word| !stored.contains(word)), "{name}");
     }
-    let folder = Folder::with(&["gfx90a-hip.core"]);
+    let folder = Scratch::with(&["gfx90a-hip.core"]);
     folder.inspect("gfx90a-hip.core --extract small --redact").exits(0);
     assert_eq!(folder.report("small --args")["dispatches"][0]["kernarg_bytes"], "0".repeat(48));
     assert_says(&folder.inspect("small").stdout, "This core is redacted");
@@ -112,10 +113,10 @@ fn a_redacted_extract_has_none_of_the_users_data_and_all_the_rest() {
 
 #[test]
 fn what_is_left_of_a_damaged_core_can_be_extracted() {
-    let (mut core, folder) = (Core::of("gfx942"), Folder::with(&[]));
+    let (mut core, folder) = (Core::of("gfx942"), Scratch::with(&[]));
     let header = core.area().start;
     core.bytes[header..][..40].fill(0xff);
-    folder.put("core", core.bytes);
+    folder.write("core", core.bytes);
     let before = folder.inspect("core --json").exits(1).json();
     folder.inspect("core --extract small").exits(1);
     assert_eq!(waves(&folder.report("small")), waves(&before));
@@ -123,7 +124,7 @@ fn what_is_left_of_a_damaged_core_can_be_extracted() {
 
 #[test]
 fn it_never_mixes_processes_or_replaces_its_input() {
-    let folder = Folder::with(&["gfx900.core", "gfx908.core", "gfx1030.bin"]);
+    let folder = Scratch::with(&["gfx900.core", "gfx908.core", "gfx1030.bin"]);
     for (arguments, why) in [
         ("gfx900.core gfx908.core --extract small", "a core holds one process"),
         ("gfx900.core --extract ./gfx900.core", "is one of the inputs"),

@@ -4,7 +4,8 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use super::dumps::{self, Folder, assert_says, column, find, set_word, waves};
+use super::dumps::{self, assert_says, column, find, set_word, waves};
+use crate::package::scratch::Scratch;
 use crate::support::{Run, command};
 
 const GPU: &str = "gfx1100-code.core";
@@ -27,7 +28,7 @@ fn in_two_frames(bytes: &[u8], pack: fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
 #[test]
 fn content_and_not_the_name_tells_the_kind_of_file() {
     let plain = dumps::bytes("gfx942.core");
-    let folder = Folder::with(&["gfx942.core"]);
+    let folder = Scratch::with(&["gfx942.core"]);
     let wanted = folder.report("gfx942.core");
     let forms = [
         in_two_frames(&plain, gzip),
@@ -36,7 +37,7 @@ fn content_and_not_the_name_tells_the_kind_of_file() {
         plain,
     ];
     for form in forms {
-        folder.put("x.bin", &form);
+        folder.write("x.bin", &form);
         assert_eq!(waves(&folder.report("x.bin")), waves(&wanted));
         let piped = command().args(["inspect", "-", "--json"]).write_stdin(form).output().unwrap();
         assert_eq!(waves(&Run::from(piped).exits(0).json()), waves(&wanted));
@@ -45,8 +46,8 @@ fn content_and_not_the_name_tells_the_kind_of_file() {
 
 #[test]
 fn a_compressed_core_that_breaks_off_still_gives_its_first_waves() {
-    let (folder, packed) = (Folder::with(&[]), gzip(&dumps::bytes("gfx942.core")));
-    folder.put("core.gz", &packed[..packed.len() * 3 / 4]);
+    let (folder, packed) = (Scratch::with(&[]), gzip(&dumps::bytes("gfx942.core")));
+    folder.write("core.gz", &packed[..packed.len() * 3 / 4]);
     let run = folder.inspect("core.gz --json").exits(1);
     assert_says(&run.stderr, "the compressed stream breaks off");
     assert_eq!(column(&run.json(), "pc"), column(&dumps::json("gfx942.json"), "pc")[..6]);
@@ -54,14 +55,14 @@ fn a_compressed_core_that_breaks_off_still_gives_its_first_waves() {
 
 #[test]
 fn the_two_cores_go_in_either_order() {
-    let folder = Folder::with(&[GPU, HOST]);
+    let folder = Scratch::with(&[GPU, HOST]);
     assert_eq!(folder.report(&format!("{HOST} {GPU}")), folder.report(&format!("{GPU} {HOST}")));
 }
 
 #[test]
 fn a_gpu_core_alone_shows_what_it_has_and_names_the_missing_file() {
-    let folder = Folder::with(&[]);
-    folder.put("gpucore.4242", dumps::bytes(GPU));
+    let folder = Scratch::with(&[]);
+    folder.write("gpucore.4242", dumps::bytes(GPU));
     let run = folder.inspect("gpucore.4242").exits(1);
     assert_says(&run.stdout, "GPU 20055 (gfx1100, PCI 03:00.0)");
     assert_says(&run.stdout, "driver reports wave_abort, wave_memory_violation");
@@ -71,8 +72,8 @@ fn a_gpu_core_alone_shows_what_it_has_and_names_the_missing_file() {
 
 #[test]
 fn what_is_no_gpu_core_cannot_be_inspected() {
-    let folder = Folder::with(&[HOST, "gfx1030.bin", "gfx1100-code.hsaco"]);
-    folder.put("logs/empty", "");
+    let folder = Scratch::with(&[HOST, "gfx1030.bin", "gfx1100-code.hsaco"]);
+    folder.write("logs/empty", "");
     assert_says(&folder.inspect(HOST).exits(2).stderr, "gpucore.4242");
     assert_says(&folder.inspect("gfx1030.bin").exits(2).stderr, "needs --target");
     assert_says(&folder.inspect("logs/empty").exits(2).stderr, "logs/empty is empty");
@@ -85,7 +86,7 @@ fn what_is_no_gpu_core_cannot_be_inspected() {
 #[test]
 fn an_endless_input_is_refused_by_its_first_bytes() {
     assert_says(
-        &Folder::with(&[]).inspect("/dev/zero").exits(2).stderr,
+        &Scratch::with(&[]).inspect("/dev/zero").exits(2).stderr,
         "is not a 64-bit ELF core",
     );
 }
@@ -106,12 +107,12 @@ fn first_m0s(report: &Value) -> Vec<Value> {
 
 #[test]
 fn ranks_with_equal_addresses_are_paired_by_their_ids_and_grouped_together() {
-    let folder = Folder::with(&[]);
+    let folder = Scratch::with(&[]);
     for (pid, host) in [(98, "b"), (99, "core.99"), (100, "a")] {
-        folder.put(&format!("job/gpucore.{pid}"), dumps::bytes(GPU));
-        folder.put(&format!("job/{host}"), zstd(&host_core_of(pid)));
+        folder.write(&format!("job/gpucore.{pid}"), dumps::bytes(GPU));
+        folder.write(&format!("job/{host}"), zstd(&host_core_of(pid)));
     }
-    folder.put("job/stdout.log.gz", gzip(b"Memory access fault by GPU"));
+    folder.write("job/stdout.log.gz", gzip(b"Memory access fault by GPU"));
     let report = folder.report("job");
     assert_eq!(first_m0s(&report), [98, 99, 100]);
     assert_eq!(report["groups"][0]["processes"], json!([0, 1, 2]));
@@ -123,19 +124,19 @@ fn ranks_with_equal_addresses_are_paired_by_their_ids_and_grouped_together() {
 
 #[test]
 fn ranks_in_folders_of_their_own_are_paired_there() {
-    let folder = Folder::with(&[]);
+    let folder = Scratch::with(&[]);
     for rank in [1, 2] {
-        folder.put(&format!("job/{rank}/core.gpu"), dumps::bytes(GPU));
-        folder.put(&format!("job/{rank}/core"), host_core_of(rank));
+        folder.write(&format!("job/{rank}/core.gpu"), dumps::bytes(GPU));
+        folder.write(&format!("job/{rank}/core"), host_core_of(rank));
     }
     assert_eq!(first_m0s(&folder.report("job")), [1, 2]);
 }
 
 #[test]
 fn the_memory_of_another_process_is_never_used() {
-    let folder = Folder::with(&[]);
-    folder.put("gpucore.7", dumps::bytes(GPU));
-    folder.put("core.8", host_core_of(8));
+    let folder = Scratch::with(&[]);
+    folder.write("gpucore.7", dumps::bytes(GPU));
+    folder.write("core.8", host_core_of(8));
     let run = folder.inspect("gpucore.7 core.8 --json").exits(1);
     assert!(waves(&run.json()).is_empty());
     assert_says(&run.stderr, "core.8 is not used");
@@ -143,12 +144,12 @@ fn the_memory_of_another_process_is_never_used() {
     // Its name fits, but it has other queues.
     let mut other = dumps::bytes("gfx906-queues.core");
     dumps::replace(&mut other, b"AMDGPU\0", b"OTHERS\0");
-    folder.put("core.7", other);
+    folder.write("core.7", other);
     assert!(waves(&folder.inspect("gpucore.7 core.7 --json").exits(1).json()).is_empty());
 
-    folder.put("x", dumps::bytes(GPU));
-    folder.put("y", host_core_of(1));
-    folder.put("z", host_core_of(2));
+    folder.write("x", dumps::bytes(GPU));
+    folder.write("y", host_core_of(1));
+    folder.write("z", host_core_of(2));
     assert_says(&folder.inspect("x y z").exits(1).stderr, "nothing tells which host core");
 }
 
@@ -160,37 +161,37 @@ fn the_leftovers_of_two_ranks_are_not_paired() {
         ["node9/gpucore.7", "node10/core.7"],
     ];
     for [gpu, host] in cases {
-        let folder = Folder::with(&[]);
-        folder.put(gpu, dumps::bytes(GPU));
-        folder.put(host, host_core_of(7));
+        let folder = Scratch::with(&[]);
+        folder.write(gpu, dumps::bytes(GPU));
+        folder.write(host, host_core_of(7));
         assert!(waves(&folder.inspect(". --json").exits(1).json()).is_empty(), "{gpu}");
     }
 }
 
 #[test]
 fn cores_whose_names_differ_in_their_times_are_paired() {
-    let folder = Folder::with(&[]);
+    let folder = Scratch::with(&[]);
     for pid in [7, 8] {
-        folder.put(&format!("core.train.{pid}.1700000000.gpu"), dumps::bytes(GPU));
-        folder.put(&format!("core.train.{pid}.1700000009"), host_core_of(pid));
+        folder.write(&format!("core.train.{pid}.1700000000.gpu"), dumps::bytes(GPU));
+        folder.write(&format!("core.train.{pid}.1700000009"), host_core_of(pid));
     }
     assert_eq!(first_m0s(&folder.report(".")), [7, 8]);
 }
 
 #[test]
 fn an_empty_core_in_a_folder_is_damage() {
-    let folder = Folder::with(&["gfx900.core"]);
-    folder.put("core.log", "");
+    let folder = Scratch::with(&["gfx900.core"]);
+    folder.write("core.log", "");
     folder.inspect(".").exits(0);
-    folder.put("gpucore.12", "");
+    folder.write("gpucore.12", "");
     assert_says(&folder.inspect(".").exits(1).stderr, "gpucore.12: it has the name of a core");
 }
 
 #[cfg(unix)]
 #[test]
 fn more_compressed_cores_than_descriptors_are_read() {
-    let (folder, core) = (Folder::with(&[]), zstd(&dumps::bytes("gfx90a-no-ttmps.core")));
-    (0..200).for_each(|rank| folder.put(&format!("{rank}.zst"), &core));
+    let (folder, core) = (Scratch::with(&[]), zstd(&dumps::bytes("gfx90a-no-ttmps.core")));
+    (0..200).for_each(|rank| folder.write(&format!("{rank}.zst"), &core));
     let mut shell = std::process::Command::new("sh");
     shell.args(["-c", "ulimit -n 150 && exec \"$0\" inspect .", env!("CARGO_BIN_EXE_cwsr")]);
     let run = Run::from(shell.current_dir(folder.path("")).output().unwrap()).exits(0);

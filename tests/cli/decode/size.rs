@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::dumps::{Folder, assert_says};
+use super::dumps::assert_says;
+use crate::package::scratch::Scratch;
 
 /// The figures are those that real GPUs reported, from the topology fixtures of rocprofiler-sdk
 /// (github.com/ROCm/rocm-systems): version, SIMDs, SIMDs per CU, arrays, arrays per engine, XCCs,
@@ -32,9 +33,9 @@ fn properties(values: &[u32]) -> String {
 }
 
 fn size(text: impl AsRef<[u8]>, options: &str) -> crate::support::Run {
-    let folder = Folder::with(&[]);
-    folder.put("node/properties", text);
-    folder.run(&format!("size node {options}"))
+    let folder = Scratch::with(&[]);
+    folder.write("node/properties", text);
+    folder.cwsr(&format!("size node {options}"))
 }
 
 fn pair(report: &Value) -> [&Value; 2] {

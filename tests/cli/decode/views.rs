@@ -3,28 +3,29 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::dumps::{self, Core, Folder, assert_says, column, set_word};
+use super::dumps::{self, Core, assert_says, column, set_word};
+use crate::package::scratch::Scratch;
 
 const HIP: &str = "gfx90a-hip.core";
 
 #[test]
 fn the_summary() {
-    let folder = Folder::with(&["gfx942-code.core", "kernels.c"]);
+    let folder = Scratch::with(&["gfx942-code.core", "kernels.c"]);
     assert_snapshot!(folder.inspect("gfx942-code.core").exits(0).stdout);
 }
 
 #[test]
 fn the_json_report() {
-    let folder = Folder::with(&[HIP, "gfx90a-hip.hipfb"]);
+    let folder = Scratch::with(&[HIP, "gfx90a-hip.hipfb"]);
     let options = "--code-object gfx90a-hip.hipfb --stopped --args --address 7e0000401000";
     assert_snapshot!(folder.inspect(&format!("{HIP} {options} --json --brief")).exits(0).stdout);
 }
 
 #[test]
 fn the_summary_stays_one_screen() {
-    let folder = Folder::with(&[]);
+    let folder = Scratch::with(&[]);
     for name in dumps::NAMES.iter().filter(|&&name| name != "gfx1100-code") {
-        folder.put(name, dumps::bytes(&format!("{name}.core")));
+        folder.write(name, dumps::bytes(&format!("{name}.core")));
     }
     let summary = folder.inspect(".").exits(0).stdout;
     assert!(summary.lines().count() <= 60, "{summary}");
@@ -34,23 +35,23 @@ fn the_summary_stays_one_screen() {
 
 #[test]
 fn it_says_when_no_wave_shows_a_fault() {
-    let folder = Folder::with(&["gfx90a.core"]);
-    folder.run("simulate -t gfx1100 --stop none -o calm.core").exits(0);
+    let folder = Scratch::with(&["gfx90a.core"]);
+    folder.cwsr("simulate -t gfx1100 --stop none -o calm.core").exits(0);
     assert_says(&folder.inspect("calm.core").exits(0).stdout, "; no wave shows a fault");
     assert_says(&folder.inspect("gfx90a.core").stdout, "running, flags show memory_violation");
 }
 
 #[test]
 fn with_no_faulted_wave_it_says_what_the_driver_reports() {
-    let run = Folder::with(&["gfx1100-code.core"]).inspect("gfx1100-code.core").exits(1);
+    let run = Scratch::with(&["gfx1100-code.core"]).inspect("gfx1100-code.core").exits(1);
     assert_says(&run.stdout, "\nThe driver reports wave_abort, wave_memory_violation.\n");
 }
 
 #[test]
 fn one_fault_at_many_pcs_does_not_bury_another() {
-    let folder = Folder::with(&[]);
+    let folder = Scratch::with(&[]);
     let stops = "memory_violation,".repeat(6) + "assert_trap";
-    folder.run(&format!("simulate -t gfx1100 --stop {stops} -o x.core")).exits(0);
+    folder.cwsr(&format!("simulate -t gfx1100 --stop {stops} -o x.core")).exits(0);
     let groups = folder.report("x.core")["groups"].take();
     let reasons = [0, 1, 2, 3].map(|index| groups[index]["stop_reason"][0].as_str().unwrap());
     assert_eq!(
@@ -61,7 +62,7 @@ fn one_fault_at_many_pcs_does_not_bury_another() {
 
 #[test]
 fn filters_narrow_each_other() {
-    let folder = Folder::with(&["gfx906-queues.core", "gfx942-code.core", HIP]);
+    let folder = Scratch::with(&["gfx906-queues.core", "gfx942-code.core", HIP]);
     let chosen = |arguments: &str| json!(column(&folder.report(arguments), "wave"));
     assert_eq!(chosen("gfx906-queues.core --queue 3"), json!([3, 4, 5]));
     assert_eq!(chosen("gfx906-queues.core --device 57737"), json!([0, 1, 2]));
@@ -79,7 +80,7 @@ fn filters_narrow_each_other() {
 }
 
 /// A gfx900 record with values that show each way of printing lanes.
-fn record_folder() -> Folder {
+fn record_folder() -> Scratch {
     let mut words = vec![1.5f32.to_bits(); 64];
     words.extend((0..64).map(|lane| if lane < 44 { 0 } else { lane }));
     words.extend((0..64).map(|lane: i32| (-lane).cast_unsigned()));
@@ -88,8 +89,8 @@ fn record_folder() -> Folder {
     words.extend([0, 0x1000, 0x7f, 0xffff_fff3, 0xff, 0x1_2061, 0x1000_0100, 0, 0, 0x3c0]);
     words.resize(4 * 64 + 16 + 32 + 120, 0);
     words.extend(1..=8);
-    let folder = Folder::with(&[]);
-    folder.put("record", words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
+    let folder = Scratch::with(&[]);
+    folder.write("record", words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
     folder
 }
 
@@ -110,7 +111,7 @@ fn the_hex_dump_of_a_record() {
 
 #[test]
 fn the_hex_dump_explains_headers_and_stacks() {
-    let raw = Folder::with(&["gfx1030.bin"])
+    let raw = Scratch::with(&["gfx1030.bin"])
         .inspect("gfx1030.bin -t gfx1030 --raw --wave 0")
         .exits(0)
         .stdout;
@@ -123,7 +124,7 @@ fn the_hex_dump_explains_headers_and_stacks() {
 
 #[test]
 fn a_workgroups_lds_is_shown_for_any_of_its_waves() {
-    let folder = Folder::with(&["gfx1030.bin"]);
+    let folder = Scratch::with(&["gfx1030.bin"]);
     let lds = &dumps::json("gfx1030.json")["waves"][0]["lds"];
     assert_eq!(
         &folder.report("gfx1030.bin -t gfx1030 --wave 1 --brief --lds")["waves"][0]["lds"],
@@ -134,14 +135,14 @@ fn a_workgroups_lds_is_shown_for_any_of_its_waves() {
 
 #[test]
 fn an_address_is_found_as_a_scalar_base_and_a_lanes_offset() {
-    let (mut core, folder) = (Core::of("gfx900"), Folder::with(&[]));
+    let (mut core, folder) = (Core::of("gfx900"), Scratch::with(&[]));
     let record =
         core.area().start + core.answer["waves"][0]["record"][0].as_u64().unwrap() as usize;
     let (v1_lane_5, s4) = (record + 256 + 20, record + 4 * 256 + 16);
     for (offset, value) in [(v1_lane_5, 0x1234), (s4, 0x5000_0000), (s4 + 4, 0x7e00)] {
         set_word(&mut core.bytes, offset, value);
     }
-    folder.put("core", core.bytes);
+    folder.write("core", core.bytes);
     let holders = |address| {
         column(&folder.report(&format!("core --address {address}")), "holds_address").remove(0)
     };

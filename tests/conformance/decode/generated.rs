@@ -6,13 +6,14 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::compare::{assert_equals_answer, assert_list_has};
-use super::dumps::{self, Folder, NAMES, hex};
+use super::dumps::{self, NAMES, hex};
 use super::{debuggers_answer, succeed};
+use crate::package::scratch::Scratch;
 use crate::support::repository;
 use crate::witness::llvm;
 
-fn generate(set: &str) -> Folder {
-    let folder = Folder::with(&[]);
+fn generate(set: &str) -> Scratch {
+    let folder = Scratch::with(&[]);
     succeed(Command::new(repository("scripts/dbgapi/make_dumps.py")).arg(set).arg(folder.path("")));
     folder
 }
@@ -20,7 +21,7 @@ fn generate(set: &str) -> Folder {
 #[test]
 fn fresh_cores_equal_the_debuggers_answers_and_llvms() {
     let folder = generate("fresh");
-    let read = |name: String| serde_json::from_slice::<Value>(&folder.get(&name)).unwrap();
+    let read = |name: String| serde_json::from_slice::<Value>(&folder.read(&name)).unwrap();
     let files = fs::read_dir(folder.path("")).unwrap().map(|entry| entry.unwrap().file_name());
     let names: Vec<_> =
         files.filter_map(|file| Some(file.to_str()?.strip_suffix(".core")?.to_owned())).collect();
@@ -39,7 +40,7 @@ fn fresh_cores_equal_the_debuggers_answers_and_llvms() {
 }
 
 /// Each listed instruction must start where one of `llvm-objdump`'s does, and have its mnemonic.
-fn assert_listings_are_llvms(folder: &Folder, name: &str, report: &Value) {
+fn assert_listings_are_llvms(folder: &Scratch, name: &str, report: &Value) {
     let file = folder.path(&format!("{name}.hsaco"));
     let theirs = succeed(llvm("llvm-objdump").arg("-d").arg(file)).stdout;
     let load_address = hex(&report["code_objects"][0]["load_address"]);
@@ -62,7 +63,7 @@ fn the_fixtures_are_what_the_generator_and_the_debugger_give() {
     let folder = generate("fixtures");
     for name in NAMES.iter().filter(|name| !folder.path(&format!("{name}.hsaco")).exists()) {
         for file in [format!("{name}.core"), format!("{name}.json")] {
-            assert!(folder.get(&file) == dumps::bytes(&file), "{file} differs");
+            assert!(folder.read(&file) == dumps::bytes(&file), "{file} differs");
         }
     }
 }
@@ -70,7 +71,7 @@ fn the_fixtures_are_what_the_generator_and_the_debugger_give() {
 #[test]
 fn the_debugger_opens_extracted_cores() {
     for name in NAMES {
-        let (folder, cores) = Folder::with_cores(name);
+        let (folder, cores) = Scratch::with_cores(name);
         folder.inspect(&format!("{cores} --extract whole")).exits(0);
         assert!(
             debuggers_answer(&folder, "whole") == dumps::json(&format!("{name}.json")),

@@ -14,7 +14,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use self::dumps::Folder;
+use crate::package::scratch::Scratch;
 use crate::support::{Run, repository};
 
 #[track_caller]
@@ -24,6 +24,6 @@ fn succeed(command: &mut Command) -> Run {
 
 /// What rocm-dbgapi finds in a core.
 #[track_caller]
-fn debuggers_answer(folder: &Folder, core: &str) -> Value {
+fn debuggers_answer(folder: &Scratch, core: &str) -> Value {
     succeed(Command::new(repository("scripts/dbgapi/read_core")).arg(folder.path(core))).json()
 }

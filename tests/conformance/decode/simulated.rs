@@ -8,7 +8,7 @@ use cwsr_arch::{Errata, Spec};
 
 use super::compare::{assert_equals_answer, assert_list_has};
 use super::debuggers_answer;
-use super::dumps::Folder;
+use crate::package::scratch::Scratch;
 use crate::witness;
 
 /// What rocm-dbgapi shows edited. Our decoder gives both forms, and each is checked.
@@ -44,10 +44,10 @@ fn scenarios(family: Family, is_amds: bool) -> Vec<String> {
 }
 
 /// `handler` is the option that names one of AMD's, or empty for ours.
-fn check(folder: &Folder, family: Family, handler: &str) {
+fn check(folder: &Scratch, family: Family, handler: &str) {
     for options in scenarios(family, !handler.is_empty()) {
         let case = format!("simulate -t {family} {handler} {options}");
-        let planted = folder.run(&format!("{case} -o x.core --json")).exits(0).json();
+        let planted = folder.cwsr(&format!("{case} -o x.core --json")).exits(0).json();
         let report = folder.report("x.core");
         assert_list_has(&case, "waves", &report, &planted["waves"], &[]);
         if Spec::of(family).area.witnessed {
@@ -64,16 +64,16 @@ fn has_stack(family: &Family) -> bool {
 
 #[test]
 fn the_debugger_finds_the_planted_values_after_our_handlers() {
-    let folder = Folder::with(&[]);
+    let folder = Scratch::with(&[]);
     Family::all().filter(has_stack).for_each(|family| check(&folder, family, ""));
 }
 
 #[test]
 fn the_debugger_finds_the_planted_values_after_amds_handlers() {
-    let folder = Folder::with(&[]);
+    let folder = Scratch::with(&[]);
     for kernel in witness::kernels() {
         let header = format!("linux-{}.h", kernel.series);
-        folder.put(&header, std::fs::read(kernel.header()).unwrap());
+        folder.write(&header, std::fs::read(kernel.header()).unwrap());
         let arrays = cwsr_blob::read(File::open(kernel.header()).unwrap(), None).unwrap().arrays;
         let families = arrays.iter().filter_map(|array| Some(Family::of(array.code()?.target())));
         families

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use cwsr_dump::report::{self, Holder, Relation, State, Subject, Surrounding};
 
 use super::Report;
-use super::phrases::{self, count};
-use crate::cli::terminal::{Printable, STRONG};
+use super::phrases;
+use crate::cli::terminal::{Printable, STRONG, count};
 
 const MOST_WAVES: usize = 10;
 const MOST_HOLDERS: usize = 3;

@@ -10,8 +10,8 @@ use cwsr_dump::format::exception_names;
 use cwsr_dump::report::{State, Subject};
 
 use super::Report;
-use super::phrases::{self, count, joined};
-use crate::cli::terminal::{BAD, Printable, STRONG};
+use super::phrases::{self, joined};
+use crate::cli::terminal::{BAD, Printable, STRONG, count};
 
 /// The tree's share of the screen.
 const MOST_LINES: usize = 10;

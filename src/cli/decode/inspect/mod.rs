@@ -221,7 +221,7 @@ impl Report<'_> {
         let image = cwsr_dump::write::extract(program, waves, redact)?;
         files::write_with(path, |out| Ok(image.write(out)?))?;
         let workgroups: HashSet<_> = self.chosen.iter().map(Subject::workgroup_key).collect();
-        let workgroups = phrases::count(workgroups.len(), "workgroup");
+        let workgroups = terminal::count(workgroups.len(), "workgroup");
         terminal::note(match redact {
             true => format!("the extract has {workgroups} and the code objects, but no data"),
             false => format!(

@@ -17,15 +17,6 @@ const LONGEST_NAME: usize = 80;
 /// What stands for the name of a kernel that has none.
 pub const UNNAMED: &str = "kernel";
 
-pub fn count(n: usize, noun: &str) -> String {
-    let ending = match noun {
-        _ if n == 1 => "",
-        _ if noun.ends_with("ss") || noun.ends_with("ch") => "es",
-        _ => "s",
-    };
-    format!("{n} {noun}{ending}")
-}
-
 pub fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }

@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use cwsr_dump::format::exception_names;
 use cwsr_dump::report::{self, Group, State, Subject};
 
-use super::phrases::{self, LINE_WIDTH, count, joined};
+use super::phrases::{self, LINE_WIDTH, joined};
 use super::{Report, devices, site};
-use crate::cli::terminal::{BAD, DOUBTFUL, Printable, STRONG};
+use crate::cli::terminal::{BAD, DOUBTFUL, Printable, STRONG, count};
 
 /// So few groups are always shown in full.
 const FEW_GROUPS: usize = 3;
