@@ -3,6 +3,7 @@
 mod assemble;
 mod build;
 mod check;
+mod closed_pipe;
 mod decode;
 mod limits;
 mod package;

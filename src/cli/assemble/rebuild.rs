@@ -102,10 +102,8 @@ fn write(args: &Args, programs: &[Program]) -> Result<Outcome> {
     let limits = input::limits_beside(&input::amdkfd_folder(&args.folder).join(input::HEADER))?;
     let identities: Vec<_> =
         arrays.iter().map(|array| Identity::new(array, limits.of(&array.name()))).collect();
-    if !args.output.is_stdout() {
-        args.report.print(&identities)?;
-    }
-    Ok(Outcome::problem_if(warn_of_oversize(identities.iter())))
+    let printed = if args.output.is_stdout() { Ok(()) } else { args.report.print(&identities) };
+    Outcome::problem_if(warn_of_oversize(identities.iter())).after(printed)
 }
 
 /// Returns whether any array is larger than the driver takes.
@@ -159,8 +157,7 @@ fn compare(args: &Args, programs: &[Program]) -> Result<Outcome> {
     };
     let outcome = Outcome::problem_if(is_oversize || arrays.iter().any(is_problem));
     let report = Report { header: path.display().to_string(), arrays };
-    if args.report.json { terminal::print_json(&report) } else { print(&report) }?;
-    Ok(outcome)
+    outcome.after(if args.report.json { terminal::print_json(&report) } else { print(&report) })
 }
 
 fn entry(

@@ -76,16 +76,17 @@ impl Args {
         let listed =
             pairs.map(|(name, own, computed)| Some(Listed { name, listed: own?, computed }));
         let listed: Vec<_> = listed.into_iter().flatten().collect();
-        if self.json {
-            terminal::print_json(&as_json(&gpu, &terms, &sizes, &listed))?;
-        } else {
+        let print = || {
+            if self.json {
+                return terminal::print_json(&as_json(&gpu, &terms, &sizes, &listed));
+            }
             let mut out = terminal::stdout();
             print_sizes(&mut out, &gpu, &terms, &sizes)?;
             print_headers(&mut out, &sizes)?;
             print_listed(&mut out, &listed)?;
-            out.flush()?;
-        }
-        Ok(Outcome::problem_if(listed.iter().any(|size| size.listed != size.computed)))
+            Ok(out.flush()?)
+        };
+        Outcome::problem_if(listed.iter().any(|size| size.listed != size.computed)).after(print())
     }
 }
 
