@@ -43,6 +43,17 @@ fn a_small_file_that_decompresses_to_a_terabyte() {
 }
 
 #[test]
+fn a_core_that_is_larger_than_the_address_space() {
+    let scratch = Scratch::new();
+    scratch
+        .write("big.core", std::fs::read(repository("fixtures/dumps/gfx942-code.core")).unwrap());
+    let core = std::fs::File::options().write(true).open(scratch.path("big.core")).unwrap();
+    core.set_len(8 << 30).unwrap();
+    capped(&scratch, "cwsr inspect big.core", 0, "8 waves");
+    capped(&scratch, "ulimit -v 4000000; cwsr inspect big.core", 2, "`ulimit -v`");
+}
+
+#[test]
 fn nesting_and_expansion_in_sources() {
     let scratch = Scratch::new();
     let doubling = |n| format!("#define M{} M{n} + M{n}\n", n + 1);

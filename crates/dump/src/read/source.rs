@@ -158,7 +158,10 @@ fn map(file: &File) -> io::Result<Bytes> {
         return Ok(Bytes::Owned(Vec::new()));
     }
     // SAFETY: the map is read-only, and every byte of it is treated as untrusted input.
-    unsafe { Mmap::map(file) }.map(Bytes::Mapped)
+    unsafe { Mmap::map(file) }.map(Bytes::Mapped).map_err(|error| {
+        let why = "mapping it takes as much address space as its size, which `ulimit -v` limits";
+        io::Error::new(error.kind(), format!("{why}: {error}"))
+    })
 }
 
 /// The first bytes of `input`, and a reader that still has them.
