@@ -3,7 +3,7 @@
 use cwsr_arch::Family;
 use cwsr_isa::{Code, Target};
 
-pub(crate) const SYMBOL_PREFIX: &str = "cwsr_trap_";
+const SYMBOL_PREFIX: &str = "cwsr_trap_";
 const SYMBOL_SUFFIX: &str = "_hex";
 
 /// One handler of a file, such as the array `cwsr_trap_gfx10_hex` of the driver's header.
@@ -72,6 +72,12 @@ impl From<Code> for Array {
 /// The name of a family's array.
 pub(crate) fn symbol_of(family: Family) -> String {
     format!("{SYMBOL_PREFIX}{family}{SYMBOL_SUFFIX}")
+}
+
+/// Whether `name` starts as a handler's does, in any letter case and whatever its family.
+pub(crate) fn has_symbol_prefix(name: &[u8]) -> bool {
+    let head = name.get(..SYMBOL_PREFIX.len()).unwrap_or_default();
+    head.eq_ignore_ascii_case(SYMBOL_PREFIX.as_bytes())
 }
 
 /// The family whose array is called `symbol`; Rust constants spell it in capitals.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::header::HeaderArray;
 use super::token::{Class, Token, Tokens, line_of};
-use crate::array::{SYMBOL_PREFIX, family_of};
+use crate::array::{family_of, has_symbol_prefix};
 use crate::write::text::GENERATED_WORDS;
 use crate::{Array, ReadError, limits};
 
@@ -33,8 +33,7 @@ pub(crate) fn declares_array(text: &[u8]) -> bool {
 }
 
 fn is_handler_name(token: &Token) -> bool {
-    let head = token.text.get(..SYMBOL_PREFIX.len()).unwrap_or_default();
-    head.eq_ignore_ascii_case(SYMBOL_PREFIX.as_bytes())
+    has_symbol_prefix(token.text)
 }
 
 fn is_word_type(token: &Token) -> bool {
