@@ -96,11 +96,11 @@ impl Changes {
         let (removed, added) = diff.counts();
         let place = |handler: &Handler, offset| handler.place(offset).map(|at| at.to_string());
         let hunks =
-            listing_diff::hunks(&diff, |offset| place(old, offset), |offset| place(new, offset));
+            || listing_diff::hunks(&diff, |offset| place(old, offset), |offset| place(new, offset));
         Some(Self {
             removed,
             added,
-            hunks: if summary { Vec::new() } else { hunks },
+            hunks: if summary { Vec::new() } else { hunks() },
             layout: layout_changes(old_code, new_code),
             old_cost: Spending::of(old_code),
             new_cost: Spending::of(new_code),

@@ -38,10 +38,10 @@ pub(super) fn partners(gpus: &[(Core, GpuState)], hosts: &[Core]) -> Vec<Partner
     };
     let host_names: Vec<_> = hosts.iter().map(|host| Name::of(host.source.name())).collect();
     let fits_of = |entry @ (gpu, state): &(Core, GpuState)| -> Vec<_> {
-        let name = Name::of(gpu.source.name());
+        let (name, is_alone) = (Name::of(gpu.source.name()), needs_host(entry));
         let fit = |(host, host_name): (&Core, &Name)| {
             let affinity = affinity(&name, host_name, host.pid)?;
-            (needs_host(entry) && content_fits(gpu, state, host)).then_some(affinity)
+            (is_alone && content_fits(gpu, state, host)).then_some(affinity)
         };
         hosts.iter().zip(&host_names).map(fit).collect()
     };
