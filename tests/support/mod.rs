@@ -52,3 +52,8 @@ pub fn cwsr_in<S: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = S>
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
+
+#[track_caller]
+pub fn assert_says(text: &str, wanted: &str) {
+    assert!(text.contains(wanted), "`{wanted}` is not in:\n{text}");
+}

@@ -8,6 +8,7 @@ mod reports;
 mod waivers;
 
 use crate::package::scratch::Scratch;
+use crate::support::assert_says;
 
 /// A change to the listing of a handler, in the first line that has `text`.
 #[derive(Clone, Copy)]
@@ -49,6 +50,6 @@ fn plant(scratch: &Scratch, name: &str, edits: &[Edit]) {
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
-        assert!(text.contains(part), "no `{part}` in:\n{text}");
+        assert_says(text, part);
     }
 }

@@ -17,7 +17,7 @@ fn each_core_equals_the_debuggers_answer() {
 #[test]
 #[should_panic(expected = "waves[8].vgprs")]
 fn one_wrong_bit_fails_that_comparison() {
-    let (mut core, folder) = (Core::of("gfx1030"), Scratch::with(&[]));
+    let (mut core, folder) = (Core::of("gfx1030"), Scratch::new());
     let record =
         core.area().start + core.answer["waves"][8]["record"][0].as_u64().unwrap() as usize;
     core.bytes[record] ^= 1;
@@ -28,7 +28,7 @@ fn one_wrong_bit_fails_that_comparison() {
 #[test]
 fn each_bare_area_gives_all_of_the_answer_that_it_holds() {
     for name in NAMES.into_iter().filter(|&name| name != "gfx1100-code") {
-        let (core, folder) = (Core::of(name), Scratch::with(&[]));
+        let (core, folder) = (Core::of(name), Scratch::new());
         folder.write("area.bin", &core.bytes[core.area()]);
         let target = core.answer["target"].as_str().unwrap();
         let setup = if core.answer["ttmp_setup"] == true && target == "gfx90a" {
@@ -82,7 +82,7 @@ fn status_and_all_nine_trap_temporaries_are_as_saved() {
 
 #[test]
 fn the_abi_decides_whether_a_gfx11_wave_is_parked() {
-    let (core, folder) = (Core::of("gfx1100"), Scratch::with(&[]));
+    let (core, folder) = (Core::of("gfx1100"), Scratch::new());
     folder.write("area.bin", &core.bytes[core.area()]);
     let parked = folder.report("area.bin -t gfx1100 --stopped --abi 11");
     let unparked = folder.report("area.bin -t gfx1100 --stopped --abi 8");
@@ -124,7 +124,7 @@ fn the_library_reads_what_the_debugger_does() {
 #[test]
 fn the_queues_of_a_large_process_keep_their_order() {
     const STRIDE: u32 = 64 << 20;
-    let (mut core, folder) = (Core::of("gfx906-queues"), Scratch::with(&[]));
+    let (mut core, folder) = (Core::of("gfx906-queues"), Scratch::new());
     let first_entry = core.note() + 40 + 16 + 2 * 120;
     for (index, queue) in core.answer["queues"].as_array().unwrap().iter().enumerate().skip(1) {
         let (_, header) = core.locate(hex(&queue["save_area"]));

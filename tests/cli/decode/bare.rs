@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use super::compare::{as_a_debugger_shows, assert_list_has};
-use super::dumps::{self, Core, assert_says, column, set_word, waves, word};
+use super::dumps::{self, Core, column, set_word, waves, word};
 use crate::package::scratch::Scratch;
+use crate::support::assert_says;
 
 #[test]
 fn the_two_sizes_replace_a_stale_header() {
@@ -27,7 +28,7 @@ fn the_two_sizes_replace_a_stale_header() {
 
 #[test]
 fn on_gfx9_the_ioctls_buffer_has_each_xccs_header_and_stack() {
-    let (core, folder) = (Core::of("gfx942"), Scratch::with(&[]));
+    let (core, folder) = (Core::of("gfx942"), Scratch::new());
     let mut area = core.bytes[core.area()].to_vec();
     let (mut buffer, stride) = (vec![0; area.len()], area.len() / 4);
     for (slice, copy) in area.chunks_mut(stride).zip(buffer.chunks_mut(stride)) {
@@ -42,7 +43,7 @@ fn on_gfx9_the_ioctls_buffer_has_each_xccs_header_and_stack() {
 
 #[test]
 fn the_buffer_of_linux_6_1_has_only_the_stack() {
-    let (core, folder) = (Core::of("gfx900"), Scratch::with(&[]));
+    let (core, folder) = (Core::of("gfx900"), Scratch::new());
     let mut area = core.bytes[core.area()].to_vec();
     let sizes = format!("--ctl-stack-used {} --save-area-used {}", word(&area, 4), word(&area, 12));
     folder.write("buffer", [&[0; 40], &area[40..4096]].concat());
@@ -54,7 +55,7 @@ fn the_buffer_of_linux_6_1_has_only_the_stack() {
 
 #[test]
 fn a_record_is_read_by_the_shape_that_is_given() {
-    let (folder, answer) = (Scratch::with(&[]), dumps::json("gfx1030.json"));
+    let (folder, answer) = (Scratch::new(), dumps::json("gfx1030.json"));
     let [start, end] = [0, 1].map(|at| answer["waves"][0]["record"][at].as_u64().unwrap() as usize);
     folder.write("record", &dumps::bytes("gfx1030.bin")[start..end]);
     let options = "record -t gfx1030 --record --lanes 64 --vgprs 8 --shared-vgprs 16";
@@ -67,7 +68,7 @@ fn a_record_is_read_by_the_shape_that_is_given() {
 
 #[test]
 fn gfx8_has_only_records() {
-    let (folder, mut record) = (Scratch::with(&[]), vec![0; 4 * 256 + 16 * 4 + 128]);
+    let (folder, mut record) = (Scratch::new(), vec![0; 4 * 256 + 16 * 4 + 128]);
     let hardware = record.len() - 128;
     for (index, value) in [7, 0x1000, 0xf800_007f, 1, 2, 0x1_0020].into_iter().enumerate() {
         set_word(&mut record, hardware + 4 * index, value);

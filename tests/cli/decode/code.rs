@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::dumps::{self, Core, assert_says, column, find, replace};
+use super::dumps::{self, Core, column, find, replace};
 use crate::package::scratch::Scratch;
+use crate::support::assert_says;
 
 const HIP: &str = "gfx90a-hip.core";
 const SPLIT: [&str; 2] = ["gfx1100-code.core", "gfx1100-code.hostcore"];
@@ -83,7 +84,7 @@ fn without_the_list_the_loaded_image_is_searched_for() {
 
 #[test]
 fn names_from_a_dump_stay_text() {
-    let (mut core, folder) = (dumps::bytes("gfx942-code.core"), Scratch::with(&[]));
+    let (mut core, folder) = (dumps::bytes("gfx942-code.core"), Scratch::new());
     replace(&mut core, b"gather", b"\x1b[2J\rx");
     replace(&mut core, b"kernels.c", b"\x1b]0;\x07\n\x08.c");
     replace(&mut core, b"4242#", b"\x1b[H\n#");

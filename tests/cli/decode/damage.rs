@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::dumps::{Core, assert_says, hex, set_word, waves, word};
+use super::dumps::{Core, hex, set_word, waves, word};
 use crate::package::scratch::Scratch;
+use crate::support::assert_says;
 
 /// What is left of a damaged dump.
 struct Remains {
@@ -16,7 +17,7 @@ struct Remains {
 /// Checks that the exit code is 1, and that each reported wave has all its true registers.
 #[track_caller]
 fn remains(bytes: &[u8], options: &str, answer: &Value) -> Remains {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     folder.write("dump", bytes);
     let run = folder.inspect(&format!("dump --json {options}")).exits(1);
     let report = run.json();

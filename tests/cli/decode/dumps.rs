@@ -134,8 +134,3 @@ pub fn replace(bytes: &mut [u8], old: &[u8], new: &[u8]) {
         }
     }
 }
-
-#[track_caller]
-pub fn assert_says(text: &str, wanted: &str) {
-    assert!(text.contains(wanted), "`{wanted}` is not in:\n{text}");
-}

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::compare::{assert_equals_answer, assert_list_has};
-use super::dumps::{self, Core, NAMES, assert_says, column, waves};
+use super::dumps::{self, Core, NAMES, column, waves};
 use crate::package::scratch::Scratch;
+use crate::support::assert_says;
 
 #[test]
 fn with_no_filter_an_extract_gives_the_same_answers() {
@@ -61,7 +62,7 @@ fn without_the_file_it_has_enough_code_to_tell_the_right_one_later() {
 
 #[test]
 fn code_that_the_list_has_lost_is_found_again_in_the_extract() {
-    let (mut core, folder) = (Core::of("gfx942-code"), Scratch::with(&[]));
+    let (mut core, folder) = (Core::of("gfx942-code"), Scratch::new());
     let r_debug = core.note() + 40;
     core.bytes[r_debug..][..8].fill(0x11);
     folder.write("core", core.bytes);
@@ -113,7 +114,7 @@ fn a_redacted_extract_has_none_of_the_users_data_and_all_the_rest() {
 
 #[test]
 fn what_is_left_of_a_damaged_core_can_be_extracted() {
-    let (mut core, folder) = (Core::of("gfx942"), Scratch::with(&[]));
+    let (mut core, folder) = (Core::of("gfx942"), Scratch::new());
     let header = core.area().start;
     core.bytes[header..][..40].fill(0xff);
     folder.write("core", core.bytes);

@@ -4,9 +4,9 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use super::dumps::{self, assert_says, column, find, set_word, waves};
+use super::dumps::{self, column, find, set_word, waves};
 use crate::package::scratch::Scratch;
-use crate::support::{Run, command};
+use crate::support::{Run, assert_says, command};
 
 const GPU: &str = "gfx1100-code.core";
 const HOST: &str = "gfx1100-code.hostcore";
@@ -46,7 +46,7 @@ fn content_and_not_the_name_tells_the_kind_of_file() {
 
 #[test]
 fn a_compressed_core_that_breaks_off_still_gives_its_first_waves() {
-    let (folder, packed) = (Scratch::with(&[]), gzip(&dumps::bytes("gfx942.core")));
+    let (folder, packed) = (Scratch::new(), gzip(&dumps::bytes("gfx942.core")));
     folder.write("core.gz", &packed[..packed.len() * 3 / 4]);
     let run = folder.inspect("core.gz --json").exits(1);
     assert_says(&run.stderr, "the compressed stream breaks off");
@@ -61,7 +61,7 @@ fn the_two_cores_go_in_either_order() {
 
 #[test]
 fn a_gpu_core_alone_shows_what_it_has_and_names_the_missing_file() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     folder.write("gpucore.4242", dumps::bytes(GPU));
     let run = folder.inspect("gpucore.4242").exits(1);
     assert_says(&run.stdout, "GPU 20055 (gfx1100, PCI 03:00.0)");
@@ -85,10 +85,7 @@ fn what_is_no_gpu_core_cannot_be_inspected() {
 #[cfg(unix)]
 #[test]
 fn an_endless_input_is_refused_by_its_first_bytes() {
-    assert_says(
-        &Scratch::with(&[]).inspect("/dev/zero").exits(2).stderr,
-        "is not a 64-bit ELF core",
-    );
+    assert_says(&Scratch::new().inspect("/dev/zero").exits(2).stderr, "is not a 64-bit ELF core");
 }
 
 /// The host core of a rank with the same addresses as all others, but its own id and its own M0.
@@ -107,7 +104,7 @@ fn first_m0s(report: &Value) -> Vec<Value> {
 
 #[test]
 fn ranks_with_equal_addresses_are_paired_by_their_ids_and_grouped_together() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     for (pid, host) in [(98, "b"), (99, "core.99"), (100, "a")] {
         folder.write(&format!("job/gpucore.{pid}"), dumps::bytes(GPU));
         folder.write(&format!("job/{host}"), zstd(&host_core_of(pid)));
@@ -124,7 +121,7 @@ fn ranks_with_equal_addresses_are_paired_by_their_ids_and_grouped_together() {
 
 #[test]
 fn ranks_in_folders_of_their_own_are_paired_there() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     for rank in [1, 2] {
         folder.write(&format!("job/{rank}/core.gpu"), dumps::bytes(GPU));
         folder.write(&format!("job/{rank}/core"), host_core_of(rank));
@@ -134,7 +131,7 @@ fn ranks_in_folders_of_their_own_are_paired_there() {
 
 #[test]
 fn the_memory_of_another_process_is_never_used() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     folder.write("gpucore.7", dumps::bytes(GPU));
     folder.write("core.8", host_core_of(8));
     let run = folder.inspect("gpucore.7 core.8 --json").exits(1);
@@ -161,7 +158,7 @@ fn the_leftovers_of_two_ranks_are_not_paired() {
         ["node9/gpucore.7", "node10/core.7"],
     ];
     for [gpu, host] in cases {
-        let folder = Scratch::with(&[]);
+        let folder = Scratch::new();
         folder.write(gpu, dumps::bytes(GPU));
         folder.write(host, host_core_of(7));
         assert!(waves(&folder.inspect(". --json").exits(1).json()).is_empty(), "{gpu}");
@@ -170,7 +167,7 @@ fn the_leftovers_of_two_ranks_are_not_paired() {
 
 #[test]
 fn cores_whose_names_differ_in_their_times_are_paired() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     for pid in [7, 8] {
         folder.write(&format!("core.train.{pid}.1700000000.gpu"), dumps::bytes(GPU));
         folder.write(&format!("core.train.{pid}.1700000009"), host_core_of(pid));
@@ -190,7 +187,7 @@ fn an_empty_core_in_a_folder_is_damage() {
 #[cfg(unix)]
 #[test]
 fn more_compressed_cores_than_descriptors_are_read() {
-    let (folder, core) = (Scratch::with(&[]), zstd(&dumps::bytes("gfx90a-no-ttmps.core")));
+    let (folder, core) = (Scratch::new(), zstd(&dumps::bytes("gfx90a-no-ttmps.core")));
     (0..200).for_each(|rank| folder.write(&format!("{rank}.zst"), &core));
     let mut shell = std::process::Command::new("sh");
     shell.args(["-c", "ulimit -n 150 && exec \"$0\" inspect .", env!("CARGO_BIN_EXE_cwsr")]);

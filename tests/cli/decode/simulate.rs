@@ -4,12 +4,13 @@ use cwsr::Family;
 use cwsr::inspect::StopReason;
 
 use super::compare::assert_list_has;
-use super::dumps::{assert_says, column};
+use super::dumps::column;
 use crate::package::scratch::Scratch;
+use crate::support::assert_says;
 
 #[test]
 fn inspect_finds_what_was_planted_for_every_family_with_a_known_stack() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     for family in Family::all().filter(|family| family.name() != "gfx8") {
         for abi in [8, 11] {
             let options = format!("simulate -t {family} --abi {abi} --ttmp-setup --waves 2");
@@ -23,7 +24,7 @@ fn inspect_finds_what_was_planted_for_every_family_with_a_known_stack() {
 
 #[test]
 fn a_name_that_ends_in_bin_gets_the_bare_area() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     let options = "simulate -t gfx950 --xccs 3 --workgroups 1 --lds-bytes 2560 --seed 9";
     let planted = folder.cwsr(&format!("{options} -o area.bin --json")).exits(0).json();
     assert_list_has("area", "waves", &folder.report("area.bin -t gfx950"), &planted["waves"], &[]);
@@ -33,7 +34,7 @@ fn a_name_that_ends_in_bin_gets_the_bare_area() {
 
 #[test]
 fn waves_can_be_stopped_for_every_reason() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     let reasons: Vec<_> = cwsr_dump::StopReasons::ALL.iter().map(StopReason::name).collect();
     for target in ["gfx942", "gfx1100", "gfx1250"] {
         folder
@@ -51,7 +52,7 @@ fn waves_can_be_stopped_for_every_reason() {
 fn the_planted_values() {
     let options =
         "simulate -t gfx1201 --workgroups 1 --waves 1 --vgprs 8 --lds-bytes 0 -o x --json";
-    let mut planted = Scratch::with(&[]).cwsr(options).exits(0).json();
+    let mut planted = Scratch::new().cwsr(options).exits(0).json();
     planted["waves"][0]["sgprs"].as_array_mut().unwrap().truncate(2);
     planted["waves"][0]["vgprs"] = planted["waves"][0]["vgprs"][0][0].take();
     insta::assert_json_snapshot!(planted);
@@ -59,7 +60,7 @@ fn the_planted_values() {
 
 #[test]
 fn a_handler_that_saves_nothing_is_a_problem() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     folder.write("end.bin", 0xbf81_0000u32.to_le_bytes().repeat(2));
     let run = folder.cwsr("simulate -t gfx1030 --handler end.bin -o x.core").exits(1);
     assert_says(&run.stderr, "leaves without saving the wave");
@@ -68,7 +69,7 @@ fn a_handler_that_saves_nothing_is_a_problem() {
 
 #[test]
 fn what_no_gpu_has_is_refused() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     for (options, why) in [
         ("-t gfx8", "control stack is not known"),
         ("-t gfx1030 --xccs 2", "at most 1 XCC"),

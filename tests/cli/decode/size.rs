@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::dumps::assert_says;
 use crate::package::scratch::Scratch;
+use crate::support::assert_says;
 
 /// The figures are those that real GPUs reported, from the topology fixtures of rocprofiler-sdk
 /// (github.com/ROCm/rocm-systems): version, SIMDs, SIMDs per CU, arrays, arrays per engine, XCCs,
@@ -33,7 +33,7 @@ fn properties(values: &[u32]) -> String {
 }
 
 fn size(text: impl AsRef<[u8]>, options: &str) -> crate::support::Run {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     folder.write("node/properties", text);
     folder.cwsr(&format!("size node {options}"))
 }

@@ -3,8 +3,9 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::dumps::{self, Core, assert_says, column, set_word};
+use super::dumps::{self, Core, column, set_word};
 use crate::package::scratch::Scratch;
+use crate::support::assert_says;
 
 const HIP: &str = "gfx90a-hip.core";
 
@@ -23,7 +24,7 @@ fn the_json_report() {
 
 #[test]
 fn the_summary_stays_one_screen() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     for name in dumps::NAMES.iter().filter(|&&name| name != "gfx1100-code") {
         folder.write(name, dumps::bytes(&format!("{name}.core")));
     }
@@ -49,7 +50,7 @@ fn with_no_faulted_wave_it_says_what_the_driver_reports() {
 
 #[test]
 fn one_fault_at_many_pcs_does_not_bury_another() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     let stops = "memory_violation,".repeat(6) + "assert_trap";
     folder.cwsr(&format!("simulate -t gfx1100 --stop {stops} -o x.core")).exits(0);
     let groups = folder.report("x.core")["groups"].take();
@@ -89,7 +90,7 @@ fn record_folder() -> Scratch {
     words.extend([0, 0x1000, 0x7f, 0xffff_fff3, 0xff, 0x1_2061, 0x1000_0100, 0, 0, 0x3c0]);
     words.resize(4 * 64 + 16 + 32 + 120, 0);
     words.extend(1..=8);
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     folder.write("record", words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
     folder
 }
@@ -135,7 +136,7 @@ fn a_workgroups_lds_is_shown_for_any_of_its_waves() {
 
 #[test]
 fn an_address_is_found_as_a_scalar_base_and_a_lanes_offset() {
-    let (mut core, folder) = (Core::of("gfx900"), Scratch::with(&[]));
+    let (mut core, folder) = (Core::of("gfx900"), Scratch::new());
     let record =
         core.area().start + core.answer["waves"][0]["record"][0].as_u64().unwrap() as usize;
     let (v1_lane_5, s4) = (record + 256 + 20, record + 4 * 256 + 16);

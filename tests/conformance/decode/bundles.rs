@@ -1,7 +1,7 @@
 //! Code objects in the containers that LLVM's own tools write.
 
 use super::compare::assert_list_has;
-use super::dumps::{self};
+use super::dumps;
 use super::succeed;
 use crate::package::scratch::Scratch;
 use crate::witness::llvm;

@@ -13,7 +13,7 @@ use crate::support::repository;
 use crate::witness::llvm;
 
 fn generate(set: &str) -> Scratch {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     succeed(Command::new(repository("scripts/dbgapi/make_dumps.py")).arg(set).arg(folder.path("")));
     folder
 }

@@ -64,13 +64,13 @@ fn has_stack(family: &Family) -> bool {
 
 #[test]
 fn the_debugger_finds_the_planted_values_after_our_handlers() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     Family::all().filter(has_stack).for_each(|family| check(&folder, family, ""));
 }
 
 #[test]
 fn the_debugger_finds_the_planted_values_after_amds_handlers() {
-    let folder = Scratch::with(&[]);
+    let folder = Scratch::new();
     for kernel in witness::kernels() {
         let header = format!("linux-{}.h", kernel.series);
         folder.write(&header, std::fs::read(kernel.header()).unwrap());
